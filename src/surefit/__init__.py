@@ -1,0 +1,39 @@
+"""Fit a model, and know whether the fit is right."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from surefit.api.fitting import fit as fit
+    from surefit.api.objective import Objective as Objective
+    from surefit.api.result import Fit as Fit
+    from surefit.errors import InputError as InputError
+    from surefit.models.specs import Linear as Linear
+    from surefit.models.specs import Logistic as Logistic
+    from surefit.models.specs import Softmax as Softmax
+    from surefit.verdicts.verdict import Verdict as Verdict
+
+# Each name is imported when it is first used, so that the command starts quickly.
+_HOMES = {
+    "api.fitting": ["fit"],
+    "api.objective": ["Objective"],
+    "api.result": ["Fit"],
+    "errors": ["InputError"],
+    "models.specs": ["Linear", "Logistic", "Softmax"],
+    "verdicts.verdict": ["Verdict"],
+}
+_HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
+__all__ = sorted(_HOME_OF)
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version(__name__)
+    if name not in _HOME_OF:
+        raise AttributeError(f"module 'surefit' has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"surefit.{_HOME_OF[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__

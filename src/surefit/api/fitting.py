@@ -1,0 +1,64 @@
+"""`fit`: the one entry for every model."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from surefit.api.families import Outcome, Roles, check_missing, family_of
+from surefit.api.result import Fit
+from surefit.kernels.tiers import count_job
+
+
+def fit(
+    model: Any,
+    data: Any,
+    target: Any = None,
+    *,
+    features: Sequence[str] | str | None = None,
+    weights: Any = None,
+    sigma: Any = None,
+    offset: Any = None,
+    start: Any = None,
+    missing: str = "drop",
+    seed: int = 0,
+) -> Fit:
+    """Fit a model to data, and say whether the fit is right.
+
+    Args:
+        model: `Linear()`, `Logistic()`, `Softmax()` and so on.
+        data: An array, a tensor, a pandas, Polars or Arrow table, a dictionary of columns, or the
+            path of a file.
+        target: The name of the column to predict, or its values.
+        features: The columns to predict from. By default, all that have no other role.
+        weights: What multiplies each row's loss, as a column's name or values. Zero omits the row.
+        sigma: The true standard deviation of each target value. It is not rescaled.
+        offset: A known amount that is added to each row's score.
+        start: Starting parameters, as a dictionary by name or a vector.
+        missing: "drop" leaves out rows with a missing value, and says so; "error" refuses them.
+        seed: Decides everything that is random.
+
+    Raises:
+        InputError: The data or the settings cannot be used. The message names the cause.
+    """
+    count_job()
+    family = family_of(model)
+    check_missing(missing)
+    dataset = family.choose(model, data, Roles(target, features, weights, sigma, offset))
+    return as_fit(model, family.solve(model, dataset, missing, start, seed))
+
+
+def as_fit(model: Any, outcome: Outcome) -> Fit:
+    fields, dataset, layout = outcome
+    classes = dataset.target.levels
+    result = object.__new__(Fit)
+    # A frozen class sets its fields one call at a time, which would be a tenth of a small fit.
+    result.__dict__.update(
+        fields,
+        model=model,
+        target=dataset.target.name,
+        rows=dataset.count,
+        rows_dropped=dataset.rows_dropped,
+        missing=dataset.missing,
+        classes=None if classes is None else list(classes),
+        _training=(dataset, layout),
+    )
+    return result

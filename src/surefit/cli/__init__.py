@@ -1,0 +1,34 @@
+"""The `surefit` command. Each subcommand imports what it needs when it runs."""
+
+import sys
+
+import typer
+
+from surefit.cli import fit
+from surefit.errors import InputError
+from surefit.kernels.tiers import expect_one_job
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(fit.fit)
+
+
+@app.callback()
+def _describe() -> None:
+    """Fit a model, and know whether the fit is right.
+
+    Start with: surefit fit DATA.csv --target COLUMN
+    """
+
+
+def main() -> None:
+    expect_one_job()
+    try:
+        app(prog_name="surefit")
+    except InputError as error:
+        print(f"surefit: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,1 @@
+"""From files, frames and arrays to blocks of centred, scaled and expanded rows."""

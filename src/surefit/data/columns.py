@@ -1,0 +1,201 @@
+"""One column from any library, as numbers or as category codes, without a copy where possible."""
+
+import numbers
+import sys
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from surefit.errors import InputError, row_name
+from surefit.kernels.columns import KIND_CODES
+from surefit.kernels.primitives import Array
+
+MISSING = -1
+_FLOAT64 = np.dtype(np.float64)
+
+
+class Column(NamedTuple):
+    """Numbers, with NaN for a missing one; or codes into the sorted `levels`, with `MISSING`."""
+
+    name: str
+    values: Array
+    levels: tuple[Any, ...] | None = None
+
+
+def library_of(value: Any) -> str:
+    """The top-level package that defines the type of `value`, or one of its base types."""
+    for kind in type(value).__mro__:
+        library = kind.__module__.partition(".")[0]
+        if library in ("pandas", "polars", "pyarrow", "torch"):
+            return library
+    return ""
+
+
+def level_text(level: Any) -> str:
+    """A level as it appears in names. The levels 1, 1.0 and "1" are the same."""
+    return str(int(level)) if isinstance(level, float) and level.is_integer() else str(level)
+
+
+def as_array(values: Any, what: str) -> Array:
+    """A NumPy array that shares memory with `values` if it can."""
+    if type(values) is np.ndarray:
+        return values
+    if library_of(values) == "torch":
+        values = values.detach().cpu()
+        return (values.float() if values.dtype is sys.modules["torch"].bfloat16 else values).numpy()
+    if isinstance(values, np.ma.MaskedArray):
+        return np.where(values.mask, np.nan if values.dtype.kind in "fiub" else None, values.data)
+    try:
+        array = np.asarray(values)
+        # NumPy turns a list that mixes text with numbers or NaN into text.
+        return np.array(values, dtype=object) if array.dtype.kind == "U" else array
+    except ValueError as error:
+        raise InputError(f"The rows of {what} differ in length.") from error
+
+
+def readable(values: Array) -> Array:
+    """Numbers in a type that the kernels read."""
+    if values.dtype in KIND_CODES and values.flags.aligned:
+        return values
+    return values.astype(np.float32 if values.dtype == np.float16 else _FLOAT64)
+
+
+def as_column(values: Any, name: str) -> Column:
+    if type(values) is not np.ndarray:
+        library = library_of(values)
+        if library in ("pandas", "polars", "pyarrow") and hasattr(values, "columns"):
+            if len(values.columns) != 1:
+                raise InputError(f"{name} must be one column, but it has {len(values.columns)}.")
+            values = values.iloc[:, 0] if library == "pandas" else values[:, 0]
+        if library == "pandas":
+            return _from_pandas(values, name)
+        if library in ("polars", "pyarrow"):
+            return _from_polars(values, name)
+        values = as_array(values, name)
+    if values.ndim != 1:
+        if values.ndim > 2 or (values.ndim == 2 and values.shape[1] != 1):
+            raise InputError(f"{name} must be one column, but its shape is {values.shape}.")
+        values = values.reshape(-1)
+    if values.dtype.kind in "fiub":
+        return Column(name, readable(values))
+    if values.dtype.kind in "OUST":
+        return _from_objects(values.tolist(), name)
+    raise _unusable(name, values.dtype)
+
+
+def as_category(column: Column) -> Column:
+    """The column with each distinct number as a level."""
+    name, values, levels = column
+    if levels is not None:
+        return column
+    low, high = values[values.argmin()], values[values.argmax()]
+    is_high = values == high
+    if low < high and np.count_nonzero(is_high) + np.count_nonzero(values == low) == len(values):
+        return Column(name, is_high.view(np.int8), (low.item(), high.item()))
+    distinct = np.unique(values)
+    if values.dtype.kind != "f" or not np.isnan(distinct[-1]):
+        return Column(name, _small(distinct.searchsorted(values), distinct), (*distinct.tolist(),))
+    codes = np.where(np.isnan(values), MISSING, distinct.searchsorted(values))
+    return Column(name, _small(codes, distinct), (*distinct[:-1].tolist(),))
+
+
+def keeping_levels(column: Column, used: Array) -> Column:
+    """The column without the levels that are not `used`; their rows become missing."""
+    assert column.levels is not None
+    if used.all():
+        return column
+    levels = tuple(level for level, keep in zip(column.levels, used) if keep)
+    renumbered = np.append(np.where(used, np.cumsum(used) - 1, MISSING), MISSING)
+    return Column(column.name, _small(renumbered, levels)[column.values], levels)
+
+
+def require_numbers(column: Column, role: str) -> Column:
+    if column.levels is None:
+        return column
+    words = [code for code, level in enumerate(column.levels) if not _is_number(level)]
+    row = int(np.isin(column.values, words or range(len(column.levels))).argmax())
+    value = column.levels[column.values[row]]
+    raise InputError(f"{role} {column.name!r} must hold numbers, but {row_name(row)} is {value!r}.")
+
+
+def _is_number(level: Any) -> bool:
+    try:
+        float(level)
+    except (TypeError, ValueError):
+        return False
+    return True
+
+
+def _small(codes: Array, levels: Any) -> Array:
+    return codes.astype(np.min_scalar_type(-len(levels) - 1), copy=False)
+
+
+def _sorted_levels(name: str, codes: Array, levels: Sequence[Any]) -> Column:
+    if not len(levels):
+        return Column(name, np.full(len(codes), np.nan))
+    try:
+        order = sorted(range(len(levels)), key=levels.__getitem__)
+    except TypeError:
+        order = sorted(range(len(levels)), key=lambda code: str(levels[code]))
+    if order != list(range(len(levels))):
+        codes = _small(np.append(np.argsort(order), MISSING), levels)[codes]
+    return Column(name, _small(codes, levels), tuple(levels[code] for code in order))
+
+
+def _from_objects(items: list[Any], name: str) -> Column:
+    try:
+        distinct = dict.fromkeys(items)
+    except TypeError:
+        raise _unusable(name, "nested lists") from None
+    absent = getattr(sys.modules.get("pandas"), "NA", None)
+    levels = [item for item in distinct if item is not None and item is not absent and item == item]
+    code_of = {level: code for code, level in enumerate(levels)}
+    codes = np.fromiter((code_of.get(item, MISSING) for item in items), np.int64, len(items))
+    return _from_distinct(name, codes, levels)
+
+
+def _from_distinct(name: str, codes: Array, levels: list[Any]) -> Column:
+    if all(isinstance(level, (numbers.Number, np.bool_)) for level in levels):
+        complete = len(levels) and codes.min() != MISSING
+        if complete and all(isinstance(level, (int, np.integer, np.bool_)) for level in levels):
+            return as_column(np.array(levels)[codes], name)
+        return Column(name, np.array([*map(float, levels), np.nan])[codes])
+    return _sorted_levels(name, codes, levels)
+
+
+def _from_pandas(series: Any, name: str) -> Column:
+    kind = series.dtype
+    if kind.name == "category":
+        return _sorted_levels(name, series.array.codes, kind.categories.tolist())
+    if kind.kind in "fiub":
+        if isinstance(kind, np.dtype) or not series.isna().any():
+            return as_column(np.asarray(series), name)
+        return Column(name, series.to_numpy(dtype=_FLOAT64, na_value=np.nan))
+    if kind.kind in "mMc":
+        raise _unusable(name, kind)
+    try:
+        codes, levels = series.factorize()
+    except TypeError:
+        raise _unusable(name, "nested lists") from None
+    return _from_distinct(name, codes, levels.tolist())
+
+
+def _from_polars(values: Any, name: str) -> Column:
+    import polars as pl
+
+    series = values if isinstance(values, pl.Series) else pl.Series(values)
+    kind = series.dtype
+    if kind in (pl.String, pl.Categorical, pl.Enum):
+        levels = series.unique().drop_nulls().cast(pl.String).sort()
+        codes = series.cast(pl.Enum(levels)).to_physical().cast(pl.Int32).fill_null(MISSING)
+        return _sorted_levels(name, codes.to_numpy(), levels.to_list())
+    if not (kind.is_numeric() or kind in (pl.Boolean, pl.Null)):
+        raise _unusable(name, kind)
+    if kind.is_decimal() or kind == pl.Int128 or (series.has_nulls() and not kind.is_float()):
+        series = series.cast(pl.Float64)
+    return Column(name, readable(series.to_numpy()))
+
+
+def _unusable(name: str, kind: object) -> InputError:
+    return InputError(f"Column {name!r} holds {kind}, which is neither numbers nor text.")

@@ -1,0 +1,168 @@
+"""The columns of a table that one fit uses, each in its role."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from surefit.data.columns import Column, as_category, as_column, library_of, require_numbers
+from surefit.data.tables import Table, open_table
+from surefit.errors import InputError, listing, row_name
+from surefit.kernels.columns import ALL_ROWS
+from surefit.kernels.primitives import Array
+
+
+@dataclass(slots=True)
+class Features:
+    """The inputs: number columns in (columns, rows) panels, and categories."""
+
+    names: tuple[str, ...]
+    number_names: tuple[str, ...]
+    panels: list[Array]
+    categories: list[Column]
+
+
+@dataclass(slots=True)
+class Dataset:
+    """Features and target. Of the table's `length` rows, `count` are used: those in `rows`.
+
+    `unchecked` is true until the numbers have been searched for NaN and infinity. That search
+    is put off, since any such value shows in the sums of the first pass.
+    """
+
+    features: Features
+    target: Column
+    length: int
+    count: int
+    weights: Column | None = None
+    sigma: Column | None = None
+    offset: Column | None = None
+    rows: Array = field(default_factory=lambda: ALL_ROWS)
+    missing: dict[str, int] = field(default_factory=dict)
+    rows_dropped: int = 0
+    unchecked: bool = True
+    notes: tuple[str, ...] = ()
+
+    def picked(self, values: Array) -> Array:
+        """The used rows of one column."""
+        return values[self.rows] if len(self.rows) else values
+
+    def total_weight(self) -> float:
+        """What the summed loss is divided by to give the mean."""
+        if self.weights is None:
+            return float(self.count)
+        return float(self.picked(self.weights.values).sum(dtype=np.float64))
+
+    def row_weights(self) -> Array | None:
+        """What multiplies each row's loss, or None where that is 1."""
+        weights = None if self.weights is None else self.weights.values
+        if self.sigma is None:
+            return weights
+        with np.errstate(all="ignore"):
+            return (1.0 if weights is None else weights) / np.square(self.sigma.values, dtype=float)
+
+
+def select(
+    data: Any,
+    target: Any,
+    features: Sequence[str] | str | None = None,
+    weights: Any = None,
+    sigma: Any = None,
+    offset: Any = None,
+    classify: bool = False,
+) -> Dataset:
+    """Give columns their roles. All but the features are a column's name or its values."""
+    table = open_table(data)
+    if not table.rows:
+        raise InputError("The data have no rows.")
+    if target is None:
+        raise InputError("There is no target. Give the name of a column, or its values.")
+    taken: list[str] = []
+    outcome = _in_role(table, data, target, "target", taken)
+    outcome = as_category(outcome) if classify else require_numbers(outcome, "The target")
+    if features is None:
+        names = tuple(name for name in table.names if name not in taken) if taken else table.names
+    else:
+        table, names = _chosen(table, features, taken)
+    sides: dict[str, Any] = {}
+    if weights is not None or sigma is not None or offset is not None:
+        for role, given in (("weights", weights), ("sigma", sigma), ("offset", offset)):
+            if given is not None:
+                column = _in_role(table, data, given, role, taken)
+                sides[role] = require_numbers(column, f"The {role} column")
+        _check_signs(sides.get("weights"))
+        names = names if features is not None else tuple(n for n in names if n not in taken)
+    inputs = read_features(table, names)
+    return Dataset(inputs, outcome, table.rows, table.rows, notes=table.notes, **sides)
+
+
+def read_features(table: Table, names: tuple[str, ...]) -> Features:
+    if table.matrix is not None and names == table.names:
+        return Features(names, names, [table.matrix.T], [])
+    return features_of([table.column(name) for name in names])
+
+
+def features_of(columns: Sequence[Column]) -> Features:
+    numbers = [column for column in columns if column.levels is None]
+    return Features(
+        tuple(column.name for column in columns),
+        tuple(column.name for column in numbers),
+        [column.values[None] for column in numbers],
+        [column for column in columns if column.levels is not None],
+    )
+
+
+def _chosen(
+    table: Table, features: Sequence[str] | str, taken: list[str]
+) -> tuple[Table, tuple[str, ...]]:
+    names = (features,) if isinstance(features, str) else tuple(map(str, features))
+    if len(set(names)) < len(names):
+        repeated = dict.fromkeys(name for name in names if names.count(name) > 1)
+        raise InputError(f"The features list {listing(repeated)} more than once.")
+    if taken and taken[0] in names:
+        raise InputError(f"{taken[0]!r} is the target, so it cannot also be a feature.")
+    if not table.named and len(names) == len(table.names) and set(names) != set(table.names):
+        table = table.renamed(names)
+    return table, names
+
+
+def _in_role(table: Table, data: Any, given: Any, role: str, taken: list[str]) -> Column:
+    """The column for a role. If it is one of the table's own, its name is added to `taken`."""
+    if isinstance(given, str) or (type(given) is int and str(given) in table.names):
+        taken.append(str(given))
+        return table.column(str(given))
+    name = getattr(given, "name", None)
+    column = as_column(given, name if name and isinstance(name, str) else role)
+    if len(column.values) != table.rows:
+        raise InputError(
+            f"The data have {table.rows:,} rows, but the {role} has {len(column.values):,}."
+        )
+    if name is not None or hasattr(given, "index"):
+        _check_alignment(data, given, role)
+        if name in table.names and _same(column, table.column(name)):
+            taken.append(name)
+    return column
+
+
+def _same(first: Column, second: Column) -> bool:
+    return np.array_equal(first.values, second.values, equal_nan=True)
+
+
+def _check_alignment(data: Any, given: Any, role: str) -> None:
+    """Rows are paired by position, which pandas users do not expect of a reordered column."""
+    if library_of(data) == library_of(given) == "pandas" and not data.index.equals(given.index):  # noqa: SIM102
+        if data.index.isin(given.index).all():
+            raise InputError(
+                f"The data and the {role} have the same index in different orders. Put them in "
+                f"one order, or pass the {role} with .to_numpy() to pair the rows by position."
+            )
+
+
+def _check_signs(weights: Column | None) -> None:
+    if weights is not None and (negative := weights.values < 0).any():
+        row = int(negative.argmax())
+        raise InputError(
+            f"The weight in {weights.name!r} is negative ({weights.values[row]:g}) "
+            f"in {row_name(row)}."
+        )

@@ -1,0 +1,222 @@
+"""Rows that lie in memory, as a source of sums.
+
+Solvers and verdicts never see rows. They ask a source to apply a function to every block and to
+merge the results, which it does in an order that depends on the data's shape alone.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import reduce
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from surefit.data.basis import Basis
+from surefit.data.blocks import Block, Reader, fill, score_blocks, visit_blocks
+from surefit.data.dataset import Dataset, Features
+from surefit.kernels.columns import ALL_ROWS, describe
+from surefit.kernels.compiler import compiled, tiered
+from surefit.kernels.primitives import Array, aligned_zeros, padded
+from surefit.kernels.threads import in_order, serial_blas
+from surefit.kernels.tiers import worth_compiling
+
+Result = TypeVar("Result")
+Sums = TypeVar("Sums", bound=Sequence[Array])
+
+_RESIDENT_CELLS = 40_000
+_CACHED_CELLS = 16_000
+_NUMPY_CELLS = 250_000
+_CELLS_FOR_A_THREAD = 500_000
+_MOST_CHUNKS = 16
+_UNCHANGED = [np.array([np.zeros(count), np.ones(count)]) for count in range(4)]
+
+
+class Pass(NamedTuple):
+    """`visit(loss, block, scratch, given, sums)` adds one block's part to sums of these shapes."""
+
+    visit: Callable[..., None]
+    loss: Callable[..., Any]
+    scratch_rows: int
+    shapes: tuple[tuple[int, ...], ...]
+
+
+class MemorySource:
+    def __init__(
+        self,
+        features: Features,
+        sides: Sequence[Array],
+        rows: Array,
+        count: int,
+        basis: Basis,
+        fused: bool | None = None,
+    ) -> None:
+        """`sides` are the target, then the weights and the offset as far as they are needed."""
+        self.features, self.sides, self.rows, self.count = features, sides, rows, count
+        self.basis, self.dense = basis, basis.dense
+        self._row_cells = self.dense + 4 * len(features.categories) + 8
+        self.fused = worth_compiling(count * self._row_cells) if fused is None else fused
+        columns: Any = (
+            features.panels,
+            [column.values[None] for column in features.categories],
+            [side[None] for side in sides],
+        )
+        slot_maps = _UNCHANGED[0]
+        if basis.level_counts:
+            firsts = [-float(slots.start) for slots in basis.level_slots()]
+            slot_maps = np.array([firsts, np.ones(len(firsts))])
+        self.reader = Reader(
+            *(map(describe, columns) if self.fused else columns),
+            rows,
+            basis.centre,
+            basis.scale,
+            basis.damping,
+            basis.recipe,
+            slot_maps,
+            _UNCHANGED[len(sides)],
+        )
+        self._resident: Block | None = None
+
+    @classmethod
+    def of(cls, dataset: Dataset, basis: Basis, fused: bool | None = None) -> "MemorySource":
+        sides, weights = [dataset.target.values], dataset.row_weights()
+        if dataset.offset is not None:
+            sides += [np.ones(dataset.length, bool) if weights is None else weights]
+            sides += [dataset.offset.values]
+        elif weights is not None:
+            sides += [weights]
+        return cls(dataset.features, sides, dataset.rows, dataset.count, basis, fused)
+
+    def sample(self, count: int) -> "MemorySource":
+        """About `count` rows, one from each stretch of the table, so that sorting does no harm."""
+        stretch = self.count // count
+        if stretch < 2:
+            return self
+        starts = np.arange(0, self.count - stretch + 1, stretch)
+        rows = starts + np.random.default_rng(0).integers(stretch, size=len(starts))
+        rows = rows if self.rows is ALL_ROWS else self.rows[rows]
+        return MemorySource(self.features, self.sides, rows, len(rows), self.basis, self.fused)
+
+    def new_block(self, width: int) -> Block:
+        zeros = np.zeros if width * self.dense < 4096 else aligned_zeros
+        values = zeros((self.dense + 3, width))
+        slots = np.zeros((len(self.features.categories), width), np.int32)
+        return Block(values[3:], slots, values[:3])
+
+    def block(self, start: int, stop: int, width: int = 0) -> Block:
+        block = self.new_block(width or padded(stop - start))
+        if self.fused:
+            compiled(fill)(self.reader, start, stop, block)
+        else:
+            with np.errstate(all="ignore"):
+                fill(self.reader, start, stop, block)
+        return block
+
+    def resident(self) -> Block | None:
+        """Every row in one block that is filled once, if the table is small enough for that."""
+        if self._resident is None and self.count * self._row_cells <= _RESIDENT_CELLS:
+            self._resident = self.block(0, self.count)
+        return self._resident
+
+    def add_up(self, task: Pass, given: tuple[Any, ...]) -> Sequence[Array]:
+        """The sums of a pass over every row."""
+        visit, loss, scratch_rows, shapes = task
+        if self.fused and (block := self._resident or self.resident()) is not None:
+            sums = tuple(map(np.zeros, shapes))
+            scratch = np.empty((scratch_rows, block.sides.shape[1]))
+            compiled(visit, loss)(block, scratch, given, sums)
+            return sums
+
+        if not self.fused:
+
+            def sums_of(block: Block) -> Sequence[Array]:
+                sums = tuple(map(np.zeros, shapes))
+                visit(loss, block, np.empty((scratch_rows, block.sides.shape[1])), given, sums)
+                return sums
+
+            return self.reduce(sums_of, add_each, scratch_rows)
+
+        kernel = compiled(visit_blocks, visit, loss)
+        width = self._fused_width(scratch_rows)
+
+        def sums_over(span: tuple[int, int]) -> Sequence[Array]:
+            sums, scratch = tuple(map(np.zeros, shapes)), aligned_zeros((scratch_rows, width))
+            kernel(self.reader, *span, self.new_block(width), scratch, given, sums)
+            return sums
+
+        held = sum(map(math.prod, shapes))
+        return reduce(add_each, in_order(sums_over, self._chunks(width, held)))
+
+    def reduce(
+        self,
+        function: Callable[[Block], Result],
+        merge: Callable[[Result, Result], Result],
+        scratch_rows: int = 0,
+    ) -> Result:
+        """Merge `function` of every block. It is plain NumPy, for passes that are made seldom."""
+
+        def apply(span: tuple[int, int] | None) -> Result:
+            with np.errstate(all="ignore"):
+                return function(self.block(*span) if span else self.resident())  # type: ignore[arg-type]
+
+        if self.resident() is not None:
+            return apply(None)
+        spans = self._spans(self._numpy_width(scratch_rows))
+        if len(spans) == 1:
+            return apply(spans[0])
+        with serial_blas():
+            return reduce(merge, in_order(apply, spans))
+
+    def survey(
+        self, function: Callable[[Block], Result], merge: Callable[[Result, Result], Result]
+    ) -> Result:
+        """As `reduce`, but no block is kept, so the basis may still be changed afterwards."""
+        if self.fused and self.count * self._row_cells <= _RESIDENT_CELLS:
+            return function(self.block(0, self.count))
+        result = self.reduce(function, merge)
+        self._resident = None
+        return result
+
+    def scores(self, coefficients: Array) -> Array:
+        """X coefficients[k] for each k, as (scores, rows)."""
+        out, size = np.empty((len(coefficients), self.count)), len(coefficients)
+        width = self._fused_width(size) if self.fused else self._numpy_width(size)
+
+        def score(span: tuple[int, int]) -> None:
+            block = self.new_block(min(width, padded(self.count)))
+            scratch = np.empty((size, block.sides.shape[1]))
+            with np.errstate(all="ignore"):
+                tiered(self.fused, score_blocks)(
+                    self.reader, *span, block, scratch, coefficients, out
+                )
+
+        list(in_order(score, self._chunks(width, 1) if self.fused else [(0, self.count)]))
+        return out
+
+    def _fused_width(self, scratch_rows: int) -> int:
+        # An odd number of cache lines keeps the rows of a block from sharing cache sets.
+        wanted = _CACHED_CELLS // (self.dense + scratch_rows // 2 + 1)
+        return 8 * (min(max(wanted, 264), 1032) // 8 | 1)
+
+    def _numpy_width(self, scratch_rows: int) -> int:
+        return padded(max(_NUMPY_CELLS // (self._row_cells + scratch_rows), 256))
+
+    def _spans(self, step: int) -> list[tuple[int, int]]:
+        return [(start, min(start + step, self.count)) for start in range(0, self.count, step)]
+
+    def _chunks(self, width: int, held: int) -> list[tuple[int, int]]:
+        """Shares of the rows for the threads: few if they are short, or if their sums are large."""
+        cells = self.count * self._row_cells
+        wanted = min(
+            (cells + self.count * held // 16) // _CELLS_FOR_A_THREAD,
+            max(2, cells // (64 * held)),
+            _MOST_CHUNKS,
+        )
+        chunks = 1 << max(wanted, 1).bit_length() - 1
+        return self._spans(width * -(-self.count // (width * chunks)))
+
+
+def add_each(first: Sums, second: Sums) -> Sums:
+    with np.errstate(all="ignore"):
+        for into, addend in zip(first, second):
+            into += addend
+    return first

@@ -1,0 +1,143 @@
+"""Choosing a basis from the data, and saying how far rounding blurs each of its terms."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from surefit.data.basis import CHEBYSHEV_FROM_DEGREE, Basis, product_recipe
+from surefit.data.blocks import WEIGHT, Block
+from surefit.data.cleaning import NeedsCleaning
+from surefit.data.dataset import Dataset
+from surefit.data.memory import MemorySource, add_each
+from surefit.kernels.compiler import tiered
+from surefit.kernels.primitives import (
+    EPSILON,
+    Array,
+    Values,
+    largest,
+    maximum,
+    minimum,
+    packs,
+    portable,
+    total,
+)
+
+_SINGLE_EPSILON = float(np.finfo(np.float32).eps)
+_SURVEYED_ROWS = 1024
+_LOW, _HIGH, _MEAN = range(3)
+_CENTRE, _SCALE, _DAMPING, _PRECISION = range(4)
+
+
+class Design(NamedTuple):
+    """A source in a well-conditioned basis."""
+
+    source: MemorySource
+    blur: Array
+    """How far each slot's values are uncertain, since the user's numbers were rounded."""
+    provisional: bool
+    """Whether the basis rests on a sample, and on numbers not yet searched for NaN."""
+
+
+def centred_design(dataset: Dataset, degree: int, intercept: bool) -> Design:
+    features = dataset.features
+    count = len(features.number_names)
+    levels = tuple([len(column.levels or ()) for column in features.categories])
+    maps = np.zeros((4, count))
+    maps[_SCALE], maps[_PRECISION] = 1.0, EPSILON
+    first = 0
+    for panel in features.panels:
+        if panel.dtype == np.float32:
+            maps[_PRECISION, first : first + len(panel)] = _SINGLE_EPSILON
+        first += len(panel)
+    basis = Basis(degree, intercept, maps[_CENTRE], maps[_SCALE], maps[_DAMPING], levels)
+    # The basis starts as the identity, and is set in place once the raw values have been seen.
+    source = MemorySource.of(dataset, basis)
+    surveyed = source.sample(_SURVEYED_ROWS) if dataset.unchecked and degree == 1 else source
+
+    def extents_of(block: Block) -> tuple[Array, int]:
+        extents = np.empty((3, count))
+        tiered(source.fused, _survey)(block.terms[intercept : intercept + count], extents)
+        return extents, block.sides.shape[1]
+
+    extents, _ = surveyed.survey(extents_of, _merge_extents)
+    blur, recipe = np.zeros(basis.size), product_recipe(count, degree, intercept)
+    if not tiered(source.fused, _choose_maps)(extents, degree, intercept, recipe, maps, blur):
+        raise NeedsCleaning
+    return Design(source, blur, dataset.unchecked)
+
+
+@portable
+def _survey(columns: Values, extents: Values) -> None:
+    share = 1.0 / columns.shape[1]
+    for column in range(len(columns)):
+        low = high = columns[column, 0]
+        mean = 0.0
+        for at in packs(columns):
+            values = columns[column, at]
+            low, high, mean = minimum(values, low), maximum(values, high), mean + values * share
+        extents[_LOW, column], extents[_HIGH, column] = -largest(-low), largest(high)
+        extents[_MEAN, column] = total(mean)
+
+
+def _merge_extents(first: tuple[Array, int], second: tuple[Array, int]) -> tuple[Array, int]:
+    (a, rows), (b, more) = first, second
+    share = more / (rows + more)
+    with np.errstate(invalid="ignore"):
+        mean = a[_MEAN] * (1 - share) + b[_MEAN] * share
+    return np.array([np.minimum(a, b)[_LOW], np.maximum(a, b)[_HIGH], mean]), rows + more
+
+
+@portable
+def _choose_maps(
+    extents: Array, degree: int, intercept: bool, recipe: Array, maps: Array, blur: Array
+) -> bool:
+    """Fill `maps` and `blur`, unless a value is not finite.
+
+    Scales are powers of two and centres have few bits, so that most values convert exactly.
+    """
+    count, first = extents.shape[1], 1 if intercept else 0
+    chebyshev = intercept and degree >= CHEBYSHEV_FROM_DEGREE
+    for column in range(count):
+        low, high, mean = extents[_LOW, column], extents[_HIGH, column], extents[_MEAN, column]
+        if not abs(mean) < math.inf:
+            return False
+        reach = high / 4 - low / 4 if intercept else max(-low, high) / 2
+        centre, scale = (low if intercept else 0.0), 1.0
+        if reach > 0.0:
+            scale = 2.0 ** min(-np.rint(math.log2(reach)), 1000.0)
+            if intercept:
+                middle = low / 2 + high / 2 if chebyshev else min(max(mean, low), high)
+                centre = np.rint(middle * scale * 64) / 64 / scale
+        maps[_CENTRE, column], maps[_SCALE, column] = centre, scale
+        maps[_DAMPING, column] = np.rint((reach * scale) ** 2 * 64) / 64 if chebyshev else 0.0
+        # Spreadsheets save 15 digits, so allow 8 units in the last place, unless that much would
+        # swallow real differences between values that lie far from zero.
+        size = (abs(centre) + reach) * scale
+        allowed = max(maps[_PRECISION, column] / 2 * size, min(8 * EPSILON * size, 1e-6))
+        blur[first + column] = allowed if reach > 0.0 else 0.0
+    for k in range(len(recipe)):
+        blur[first + count + k] = blur[first + recipe[k, 0]] + blur[recipe[k, 1]]
+    return True
+
+
+def weighted_moments(source: MemorySource) -> tuple[Array, Array]:
+    """The mean and standard deviation of each number column.
+
+    Without an intercept they are zero and the root mean square. A constant column gets deviation 1.
+    """
+    basis = source.basis
+    linear = slice(int(basis.intercept), basis.intercept + len(basis.centre))
+
+    def sums_of(block: Block) -> list[Array]:
+        values, weights = block.terms[linear], block.sides[WEIGHT]
+        return [weights.sum(keepdims=True), values @ weights, np.square(values) @ weights]
+
+    weight, first, second = source.reduce(sums_of, add_each)
+    if not np.isfinite(second).all():
+        raise NeedsCleaning
+    mean, square = first / weight * basis.intercept, second / weight
+    variance = square - mean**2
+    rounding = np.square(EPSILON * basis.centre * basis.scale) + 8 * EPSILON * square
+    deviation = np.where(variance > rounding, np.sqrt(np.abs(variance)) / basis.scale, 1.0)
+    return basis.centre + mean / basis.scale, deviation

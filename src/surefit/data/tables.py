@@ -1,0 +1,133 @@
+"""Named columns, whatever holds them."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from surefit.data.columns import Column, as_array, as_column, library_of, readable
+from surefit.errors import InputError, listing, suggestion
+from surefit.kernels.primitives import Array
+
+
+class Table:
+    """Columns that are converted only when they are asked for.
+
+    `matrix` is set where every column lies in one array of numbers, which is then read as it is.
+    `named` is false where the names were made up here. `notes` say what was assumed in reading.
+    """
+
+    def __init__(
+        self,
+        names: tuple[str, ...],
+        rows: int,
+        values_at: Callable[[int], Any],
+        matrix: Array | None = None,
+        named: bool = True,
+        notes: tuple[str, ...] = (),
+    ) -> None:
+        self.names, self.rows, self.values_at = names, rows, values_at
+        self.matrix, self.named, self.notes = matrix, named, notes
+        self._positions: dict[str, int] = {}
+
+    def column(self, name: str) -> Column:
+        column = as_column(self.values_at(self.position(name)), name)
+        if len(column.values) != self.rows:
+            raise InputError(
+                f"Column {name!r} has {len(column.values):,} rows, "
+                f"but {self.names[0]!r} has {self.rows:,}."
+            )
+        return column
+
+    def position(self, name: str) -> int:
+        if not self._positions:
+            counts = Counter(self.names)
+            self._positions = {n: k if counts[n] == 1 else -1 for k, n in enumerate(self.names)}
+        if name not in self._positions:
+            raise InputError(
+                f"There is no column {name!r}.{suggestion(name, self.names)} "
+                f"The columns are {listing(self.names, 12)}."
+            )
+        if self._positions[name] < 0:
+            raise InputError(f"Several columns are named {name!r}. Give each its own name.")
+        return self._positions[name]
+
+    def renamed(self, names: Sequence[str]) -> "Table":
+        return Table(tuple(names), self.rows, self.values_at, self.matrix)
+
+
+def open_table(data: Any) -> Table:
+    """A table from an array, a tensor, a frame, a dictionary of columns, records or a path."""
+    if type(data) is np.ndarray:
+        return _from_array(data)
+    if isinstance(data, Table):
+        return data
+    if isinstance(data, (str, os.PathLike)):
+        from surefit.data.files import read_file
+
+        return read_file(data)
+    library = library_of(data)
+    if library == "pandas":
+        return _from_pandas(data)
+    if library in ("polars", "pyarrow"):
+        return _from_polars(data)
+    if isinstance(data, Mapping):
+        return _from_mapping(data)
+    if isinstance(data, (list, tuple)) and data and isinstance(data[0], Mapping):
+        names = dict.fromkeys(name for record in data for name in record)
+        return _from_mapping({name: [record.get(name) for record in data] for name in names})
+    array = as_array(data, "the data")
+    if array.ndim == 0 and array.dtype.kind not in "fiub":
+        raise InputError(
+            f"The data must be an array, a data frame or a path, not {type(data).__name__}."
+        )
+    return _from_array(array)
+
+
+@lru_cache(maxsize=16)
+def _default_names(count: int) -> tuple[str, ...]:
+    return ("x",) if count == 1 else tuple(f"x{k + 1}" for k in range(count))
+
+
+def _from_array(array: Array) -> Table:
+    if array.dtype.names:
+        return _from_mapping({name: array[name] for name in array.dtype.names})
+    if array.ndim > 2:
+        raise InputError(f"The data must be rows by columns, but its shape is {array.shape}.")
+    if array.ndim < 2:
+        array = array.reshape(-1, 1)
+    matrix = readable(array) if array.dtype.kind in "fiub" else None
+    columns = (array if matrix is None else matrix).T
+    return Table(_default_names(len(columns)), len(array), columns.__getitem__, matrix, named=False)
+
+
+def _from_mapping(columns: Mapping[Any, Any]) -> Table:
+    values = [[each] if np.isscalar(each) or each is None else each for each in columns.values()]
+    return Table(tuple(map(str, columns)), len(values[0]) if values else 0, values.__getitem__)
+
+
+def _from_pandas(frame: Any) -> Table:
+    if frame.ndim == 1:
+        return _from_series(frame)
+    labels = frame.columns.tolist()
+    return Table(tuple(map(str, labels)), len(frame), lambda k: frame[labels[k]])
+
+
+def _from_polars(data: Any) -> Table:
+    import polars as pl
+
+    if isinstance(data, pl.LazyFrame):
+        data = data.collect()
+    elif library_of(data) == "pyarrow":
+        data = pl.DataFrame(data) if hasattr(data, "schema") else pl.Series(data)
+    if isinstance(data, pl.Series):
+        return _from_series(data)
+    return Table(tuple(data.columns), data.height, data.to_series)
+
+
+def _from_series(series: Any) -> Table:
+    named = series.name not in (None, "")
+    return Table((str(series.name) if named else "x",), len(series), lambda _: series, named=named)

@@ -1,0 +1,33 @@
+"""The one error that users catch, and the phrases that its messages share."""
+
+from collections.abc import Iterable, Sequence
+
+
+class InputError(ValueError):
+    """The data or the settings cannot be used. The message names the column, row and cause."""
+
+
+def row_name(index: int) -> str:
+    """A data row as both a spreadsheet user and a programmer would count it."""
+    return f"row {index + 1} (index {index})"
+
+
+def listing(items: Iterable[object], most: int = 8) -> str:
+    """'a, b and c', cut short if there are more than `most`."""
+    words = [str(item) for item in items]
+    if len(words) > most:
+        words = [*words[: most - 1], f"{len(words) - most + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def suggestion(wanted: object, known: Sequence[str]) -> str:
+    """A sentence that offers the nearest of the `known` names, or nothing if none is near."""
+    from difflib import get_close_matches
+
+    folded = {name.casefold(): name for name in known}
+    nearest = get_close_matches(str(wanted).casefold(), folded, n=1)
+    return f" Did you mean {folded[nearest[0]]!r}?" if nearest else ""

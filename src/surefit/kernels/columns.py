@@ -1,0 +1,52 @@
+"""Copying rows of the user's columns into a block, whatever their types and layout."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from surefit.kernels.primitives import Array, Values
+
+READABLE = tuple(map(np.dtype, ("f8", "f4", "i8", "i4", "i2", "i1", "u4", "u2", "u1", "?")))
+"""The types that are read where they lie; any other must be converted first."""
+
+KIND_CODES = {kind: code for code, kind in enumerate(READABLE)}
+
+ALL_ROWS: Array = np.empty(0, np.int64)
+_NO_COLUMNS = np.empty((0, 3), np.int64)
+
+
+def describe(panels: Sequence[Array]) -> Array:
+    """The address, stride and type of each column, for compiled code.
+
+    A panel is a (columns, rows) view. One table of addresses serves arrays and frames of any mix
+    of types with one compiled reader and no copy. The caller keeps the panels alive.
+    """
+    if not panels:
+        return _NO_COLUMNS
+    columns: list[int] = []
+    for panel in panels:
+        address, (across, down), kind = panel.ctypes.data, panel.strides, KIND_CODES[panel.dtype]
+        for k in range(len(panel)):
+            columns += (address + k * across, down, kind)
+    return np.array(columns, np.int64).reshape(-1, 3)
+
+
+def read_columns(
+    out: Values, panels: Any, rows: Array, start: int, stop: int, centre: Values, scale: Values
+) -> None:
+    """out[j, i] = (column j at row start + i, less centre[j]) × scale[j].
+
+    The last row before `stop` is repeated to the end of `out`. `rows` picks and orders the rows,
+    unless it is `ALL_ROWS`. Compiled code takes `describe(panels)` in place of the panels.
+    """
+    chosen = rows[start:stop] if len(rows) else slice(start, stop)
+    count = stop - start
+    values = out[:, :count] if out.dtype == np.float64 else np.empty((len(out), count))
+    first = 0
+    for panel in panels:
+        values[first : first + len(panel)] = panel[:, chosen]
+        first += len(panel)
+    values -= centre[:, None]
+    np.multiply(values, scale[:, None], out=out[:, :count], casting="unsafe")
+    out[:, count:] = out[:, count - 1 : count]

@@ -1,0 +1,95 @@
+"""One pool of threads for serial kernels that release the GIL.
+
+Numba's `parallel=True` is avoided: OpenMP kills forked children and fights BLAS's threads.
+"""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_PREFIX = "surefit-worker"
+
+
+@cache
+def thread_count() -> int:
+    if asked := os.environ.get("SUREFIT_THREADS"):
+        return max(1, int(asked))
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(thread_count(), thread_name_prefix=_PREFIX)
+
+
+def in_order(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    """`map` across the pool. Few results wait at a time, so they may be large."""
+    nested = threading.current_thread().name.startswith(_PREFIX)
+    if nested or len(items) == 1 or thread_count() == 1:
+        yield from map(work, items)
+        return
+    waiting: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            waiting.append(_pool().submit(work, item))
+            if len(waiting) > 2 * thread_count():
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+    finally:
+        # Kernels read the caller's arrays by address, so none may outlive this call.
+        for future in waiting:
+            if not future.cancel():
+                future.exception()
+
+
+class _BlasLimit:
+    """Holds BLAS to one thread while any fit asks for it; the limit is global to the process."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.holders = 0
+        self.limit: Any = None
+
+
+_blas = _BlasLimit()
+
+
+@cache
+def _controller() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """BLAS's threads spin after each call, which would take the cores from the pool."""
+    with _blas.lock:
+        if not _blas.holders:
+            _blas.limit = _controller().limit(limits=1, user_api="blas")
+        _blas.holders += 1
+    try:
+        yield
+    finally:
+        with _blas.lock:
+            _blas.holders -= 1
+            if not _blas.holders:
+                _blas.limit.restore_original_limits()
+
+
+def _after_fork() -> None:
+    _pool.cache_clear()
+    _blas.lock = threading.Lock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)

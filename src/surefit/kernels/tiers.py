@@ -1,0 +1,25 @@
+"""Deciding whether a job runs on NumPy, which starts at once, or compiled, which runs faster."""
+
+_LARGE = 400_000
+_LARGE_FOR_ONE_JOB = 30_000_000
+_FIRST_JOBS = 2
+
+_threshold = _LARGE
+_jobs = 0
+
+
+def count_job() -> None:
+    """Note one call by the user. A program that keeps calling earns the compiler's start-up."""
+    global _jobs
+    _jobs += 1
+
+
+def expect_one_job() -> None:
+    """Say that the process ends after this job, so compiling must pay for itself within it."""
+    global _threshold
+    _threshold = _LARGE_FOR_ONE_JOB
+
+
+def worth_compiling(cells: float) -> bool:
+    """Whether to compile for a job that makes some ten passes over this many numbers."""
+    return _jobs > _FIRST_JOBS or cells >= _threshold

@@ -1,0 +1,55 @@
+"""The loss of one row, as a function of the model's score for it. Nothing here knows of X.
+
+Each returns the loss with its first and second derivatives in the score. These very functions
+run on NumPy arrays, on torch tensors and, compiled, on SIMD registers.
+"""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+from surefit.kernels.primitives import Values, exp, log1p, maximum, portable, where
+
+Loss: TypeAlias = Callable[[Values, Values], tuple[Values, Values, Values]]
+
+
+@portable
+def squared(score: Values, target: Values) -> tuple[Values, Values, Values]:
+    """½ (score - target)²."""
+    residual = score - target
+    return 0.5 * residual * residual, residual, 1.0
+
+
+@portable
+def logistic(score: Values, label: Values) -> tuple[Values, Values, Values]:
+    """ln(1 + exp(-y score)), where y is -1 for the label 0 and +1 for the label 1."""
+    sign = 2.0 * label - 1.0
+    margin = sign * score
+    odds = exp(-abs(margin))  # of the less likely class, so it cannot overflow
+    likelier = 1.0 / (1.0 + odds)
+    rarer = odds * likelier
+    wrong = where(margin > 0.0, rarer, likelier)
+    return log1p(odds) + maximum(-margin, 0.0), -sign * wrong, rarer * likelier
+
+
+@portable
+def softmax(scores: Values, at: Values, label: Values, chances: Values) -> Values:
+    """ln Σₖ exp(scoreₖ) - score of the label, for the rows `at`.
+
+    The probabilities p are left in `chances`, and the slopes pₖ - [k is the label] in `scores`.
+    """
+    top = scores[0, at]
+    for k in range(1, len(scores)):
+        top = maximum(top, scores[k, at])
+    lead, own, others = 0.0, 0.0, 0.0
+    for k in range(len(scores)):
+        shifted = scores[k, at] - top
+        odds = exp(shifted)
+        chances[k, at] = odds
+        lead, own = where(label == k, shifted, lead), where(label == k, odds, own)
+        others = others + where(label == k, 0.0, odds)
+    # The other classes are summed apart, since 1 - p loses every digit as p nears 1.
+    share = 1.0 / (own + others)
+    for k in range(len(scores)):
+        chances[k, at] = chances[k, at] * share
+        scores[k, at] = where(label == k, -others * share, chances[k, at])
+    return log1p(others + (own - 1.0)) - lead

@@ -1,0 +1,140 @@
+"""Turning a linear-predictor model and a dataset into a problem, if it can be solved."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from surefit.data.basis import Basis, count_terms
+from surefit.data.columns import Column, level_text
+from surefit.data.dataset import Dataset
+from surefit.data.memory import MemorySource
+from surefit.data.scaling import Design, centred_design, weighted_moments
+from surefit.errors import InputError, listing
+from surefit.kernels.primitives import Array
+from surefit.models import losses
+from surefit.models.linear_problem import LinearProblem
+from surefit.models.metric import Metric
+from surefit.models.specs import LinearModel, Logistic, Softmax
+
+MOST_PARAMETERS = 12_000
+MOST_POLYNOMIAL_TERMS = 6_000
+MOST_WIDE_CELLS = 200_000_000
+_WIDE_FROM = 150
+_GLANCE = 4096
+
+
+def count_scores(model: LinearModel, target: Column) -> int:
+    """How many scores the model gives each row. Refuses classes that do not suit it."""
+    if not model.classifies:
+        return 1
+    classes = target.levels or ()
+    if len(classes) < 2:
+        raise InputError(
+            f"The target {target.name!r} has one class, {level_text(classes[0])}, in the rows "
+            "that can be used. There must be at least two to tell apart."
+        )
+    if isinstance(model, Logistic) and len(classes) > 2:
+        raise InputError(
+            f"Logistic needs two classes, but {target.name!r} has {len(classes):,}: "
+            f"{listing(map(level_text, classes), 5)}. "
+            "Use Softmax for classes, or Linear for numbers."
+        )
+    return len(classes) if isinstance(model, Softmax) else 1
+
+
+def is_wide(model: LinearModel, dataset: Dataset) -> bool:
+    """Whether the terms far outnumber the rows. Refuses a size that would not fit in memory."""
+    features, scores = dataset.features, count_scores(model, dataset.target)
+    numbers = len(features.number_names)
+    slots = dense = count_terms(numbers, model.degree, model.intercept)
+    if model.degree > 1 and dense > MOST_POLYNOMIAL_TERMS:
+        count = f"{dense:,}" if dense < 10**15 else "over 10^15"
+        raise InputError(
+            f"Degree {model.degree} in {numbers:,} number columns makes {count} terms, which would "
+            f"not fit in memory; the limit is {MOST_POLYNOMIAL_TERMS:,}. Lower the degree."
+        )
+    for column in features.categories:
+        slots += len(column.levels or ())
+    if not slots:
+        raise InputError("There is nothing to fit: no features and no intercept.")
+    wide = slots > max(dataset.count + 1, _WIDE_FROM) and slots * dataset.count <= MOST_WIDE_CELLS
+    if scores * (dataset.count + 1 if wide else slots) > MOST_PARAMETERS:
+        causes = [f"{c.name!r} has {len(c.levels or ()):,} levels" for c in features.categories]
+        causes = sorted(causes, key=len, reverse=True)[:3]
+        causes += [f"the target has {scores:,} classes"] * (scores > 1)
+        raise InputError(
+            f"The model has {scores * slots:,} parameters, and the limit is {MOST_PARAMETERS:,}"
+            + (f": {listing(causes)}." if causes else ".")
+        )
+    return wide
+
+
+def centred_problem(model: LinearModel, dataset: Dataset) -> LinearProblem:
+    """The problem in coordinates that make it as well conditioned as a change of units can."""
+    design = centred_design(dataset, model.degree, model.intercept)
+    return pose(model, dataset, design, lambda: design.source, _free_slots(model, dataset, design))
+
+
+def raw_problem(model: LinearModel, dataset: Dataset, free: Array) -> LinearProblem:
+    """The problem in the user's own units, as a textbook would write it."""
+    basis = raw_basis(model, dataset)
+    design = Design(MemorySource.of(dataset, basis), np.zeros(basis.size), False)
+    return pose(
+        model, dataset, design, lambda: centred_design(dataset, 1, model.intercept)[0], free
+    )
+
+
+def raw_basis(model: LinearModel, dataset: Dataset) -> Basis:
+    levels = tuple(len(column.levels or ()) for column in dataset.features.categories)
+    return Basis.raw(len(dataset.features.number_names), model.degree, model.intercept, levels)
+
+
+def pose(
+    model: LinearModel,
+    dataset: Dataset,
+    design: Design,
+    centred: Callable[[], MemorySource],
+    free: Array | None,
+) -> LinearProblem:
+    source, weight = design.source, dataset.total_weight()
+    known: list[Metric] = []
+
+    def metric() -> Metric:
+        if not known:
+            moments = weighted_moments(centred()) if model.standardize else (0.0, 1.0)
+            known.append(Metric(source.basis, *moments))
+        return known[0]
+
+    loss = losses.logistic if model.classifies else losses.squared
+    scores = count_scores(model, dataset.target)
+    problem = LinearProblem(source, loss, scores, weight, design.blur, free, metric)
+    problem.provisional = design.provisional
+    if model.l2:
+        problem.penalty = model.l2 * weight * metric().matrix
+    return problem
+
+
+def class_shares(dataset: Dataset) -> Array:
+    """Roughly how common each class is; never zero."""
+    counts = _glance(dataset, dataset.target) + 0.5
+    return counts / counts.sum()
+
+
+def _glance(dataset: Dataset, column: Column) -> Array:
+    step = dataset.count // _GLANCE | 1
+    codes = column.values[dataset.rows[::step]] if len(dataset.rows) else column.values[::step]
+    return np.bincount(codes, minlength=len(column.levels or ()))
+
+
+def _free_slots(model: LinearModel, dataset: Dataset, design: Design) -> Array | None:
+    """All but one class and one level of each category: the commonest, for the conditioning."""
+    scores, basis = count_scores(model, dataset.target), design.source.basis
+    if scores == 1 and not basis.level_counts:
+        return None
+    free = np.ones((scores, basis.size), bool)
+    for column, slots in zip(dataset.features.categories, basis.level_slots()):
+        if slots != basis.constant_slots():
+            free[:, slots.start + _glance(dataset, column).argmax()] = False
+    if scores > 1:
+        free[_glance(dataset, dataset.target).argmax()] = False
+    return np.flatnonzero(free)

@@ -1,0 +1,85 @@
+"""From a solution in a basis to the estimates that users read."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from surefit.data.basis import Basis
+from surefit.data.columns import level_text
+from surefit.data.dataset import Dataset
+from surefit.data.inputs import Inputs
+from surefit.models.specs import LinearModel
+from surefit.models.terms import Terms, name_terms
+from surefit.results.linear_predictor import LinearPredictor
+from surefit.solvers.solution import Solution
+from surefit.verdicts.linear import judge
+from surefit.verdicts.undetermined import row_lengths, steady_references
+
+
+def linear_record(
+    model: LinearModel, dataset: Dataset, basis: Basis, solution: Solution
+) -> tuple[dict[str, Any], Terms]:
+    """The fields of the `Record`, and the terms that its names stand for."""
+    features, classes = dataset.features, dataset.target.levels
+    coefficients = solution.x.reshape(-1, basis.size)
+    terms = name_terms(features, basis, (classes or ()) if len(coefficients) > 1 else ())
+    if solution.runaway is not None:
+        terms = steady_references(features, terms, solution.runaway.flat)
+    finding = judge(solution, terms, dataset, bool(model.l2))
+    names = terms.names()
+    converted = terms.parameters(np.concatenate([solution.x[:, None], solution.root], axis=1))
+    params, root = converted[:, 0].copy(), converted[:, 1:]
+    if solution.correction is not None:
+        raw = basis.to_raw_exactly(solution.x, solution.correction)
+        params = terms.contrasts(raw.reshape(1, -1, 1))[:, 0]
+    stderr = row_lengths(root)
+    fields: dict[str, Any] = {"undetermined": [], "diverging": []}
+    if not model.classifies:
+        rss, dof = (
+            2 * (solution.loss - solution.penalty),
+            dataset.count - solution.rank + solution.shrinkage,
+        )
+        fields.update(rss=max(rss, 0.0), residual_dof=dof)
+        if dataset.sigma is None:
+            fields["dispersion"] = fields["rss"] / dof if dof > 1e-9 else math.nan
+            stderr *= math.sqrt(fields["dispersion"])
+    if solution.collinear is not None:
+        fields["flat_directions"] = terms.parameters(solution.collinear.directions)
+    if finding.undetermined is not None:
+        stderr[finding.undetermined] = np.nan
+        fields["undetermined"] = [names[k] for k in np.flatnonzero(finding.undetermined)]
+        if solution.runaway is not None and finding.diverging is not None:
+            fields["diverging"] = [names[k] for k in np.flatnonzero(finding.diverging)]
+            finite = terms.parameters(solution.runaway.finite[:, None])[:, 0]
+            params = np.where(finding.undetermined, params, finite)
+    offset = dataset.offset and dataset.offset.name
+    fields.update(
+        names=names,
+        params=params,
+        stderr=stderr,
+        loss=solution.loss / dataset.total_weight(),
+        verdict=finding.verdict,
+        explanation=finding.explanation,
+        predictor=LinearPredictor(Inputs.of(features), basis, coefficients, offset),
+        rank=None if model.l2 else solution.rank,
+        covariance_root=root,
+        notes=(*dataset.notes, *_references(dataset, terms)),
+    )
+    return fields, terms
+
+
+def _references(dataset: Dataset, terms: Terms) -> list[str]:
+    notes, classes = [], dataset.target.levels
+    if classes is not None:
+        name, reference = dataset.target.name, level_text(classes[terms.reference_class])
+        subject = "each class" if terms.classes else f"{name} = {level_text(classes[1])}"
+        notes.append(f"Coefficients are log odds of {subject} against {name} = {reference}.")
+        if terms.reference_class:
+            notes.append(f"{reference} is the reference class, since {classes[0]} is separated.")
+    levels = []
+    for column, level in zip(dataset.features.categories, terms.references):
+        if level is not None and column.levels:
+            reason = f" (since {level_text(column.levels[0])} is separated)" if level else ""
+            levels.append(f"{column.name}={level_text(column.levels[level])}{reason}")
+    return [*notes, f"Reference levels: {', '.join(levels)}."] if levels else notes

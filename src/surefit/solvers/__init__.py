@@ -1,0 +1,1 @@
+"""Methods that lower a loss. None of them decides whether it succeeded: the verdicts do."""

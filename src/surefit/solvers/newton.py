@@ -1,0 +1,157 @@
+"""Newton's method for a smooth convex loss, spending as few Hessians as it can."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import lapack
+
+from surefit.kernels.primitives import EPSILON, Array
+from surefit.models.linear_problem import LinearProblem, Point
+from surefit.solvers.factor import ridged_cholesky
+from surefit.solvers.quasi_newton import Memory
+from surefit.solvers.solution import checked_point, factorise
+
+Solve = Callable[[Array], Array]
+
+SETTLED = 1e-7
+"""A step this small leaves the Hessian right to seven digits, and the point to all of them."""
+
+_MOST_STEPS = 60
+
+
+class Descent(NamedTuple):
+    """A point with its Hessian, and the Newton step from it."""
+
+    point: Point
+    step: Array
+    settled: bool
+
+
+def descend(
+    problem: LinearProblem,
+    point: Point,
+    alarm: float = 1e-3,
+    careful: bool = False,
+    settled: float = SETTLED,
+) -> Descent:
+    """Go on until the step is negligible, or until the loss seems to fall for ever.
+
+    Near a minimum the slope vanishes at the end of a Newton step. Along an exponential tail it
+    keeps 1/e of its size; that raises the alarm once the step gains less than `alarm` × the loss.
+    """
+    budget = _passes_for_a_hessian(problem)
+    mean_weight = problem.weight / problem.source.count
+    suspicious, before = False, math.inf
+    for taken in range(_MOST_STEPS):
+        solve = factorise(problem, point).solve if careful else _solver(point.hessian)
+        step = solve(-point.gradient)
+        gain, length = -float(point.gradient.dot(step)), _length(step)
+        stalled = before / 4 < gain < EPSILON * problem.weight and taken > 3
+        if length <= settled or suspicious or stalled or taken == _MOST_STEPS - 1:
+            break
+        moved, whole = _line_search(problem, point, step, gain, hessian=not budget)
+        if moved is point:
+            break
+        tail = whole and -float(moved.gradient.dot(step)) > gain / 4
+        suspicious = tail and (gain < alarm * point.loss or moved.loss < alarm * 300 * mean_weight)
+        if budget:
+            if not suspicious:
+                moved = _coast(problem, moved, solve, budget, settled, point)
+            moved = problem.evaluate(moved.x)
+        point, before = moved, gain
+    return Descent(point, step, length <= settled)
+
+
+def approach(problem: LinearProblem, start: Array) -> Point:
+    """A point near the minimum of a large problem, found from a sample of its rows.
+
+    A sample can miss a rare level, or be separable when the data are not, so it is held back by a
+    weak penalty. It only ever gives a start.
+    """
+    source = problem.source
+    rows = max(source.count // 32, 24 * problem.freedom, 2048)
+    if source.count < 6 * rows:
+        return checked_point(problem, start)
+    sample = source.sample(rows)
+    share = sample.count / source.count
+    restraint = np.eye(len(problem.blur)) * (0.02 * problem.weight / source.count)
+    restraint[source.dense :] *= 25
+    if problem.penalty is not None:
+        restraint += share * problem.penalty
+    small = replace(problem, source=sample, weight=share * problem.weight, penalty=restraint)
+    near, step, _ = descend(small, checked_point(small, start), alarm=0.0, settled=0.03)
+    x = near.x + problem.embedded(step)
+    if budget := _passes_for_a_hessian(problem):
+        first = problem.evaluate(x, hessian=False)
+        if first.loss < math.inf:
+            x = _coast(problem, first, _solver(near.hessian / share), 2 * budget + 4, SETTLED).x
+    return checked_point(problem, x)
+
+
+def _passes_for_a_hessian(problem: LinearProblem) -> int:
+    """About how many gradients cost as much as one Hessian; zero if they would save nothing."""
+    source, scores = problem.source, problem.scores
+    dense, categories = source.dense, len(source.basis.level_counts)
+    pairs = scores * (scores - 1) // 2 or 1
+    gradient = source.count * (dense * (scores + 8) + 50 * scores * (1 + categories)) + 1e6
+    hessian = source.count * pairs * dense * (dense / 2 + 20 * categories) + problem.freedom**3
+    ratio = (gradient + hessian) / gradient
+    return min(int(2 * ratio), 40) if ratio > 2 else 0
+
+
+def _solver(hessian: Array) -> Solve:
+    upper = ridged_cholesky(hessian)
+    return lambda vector: lapack.dpotrs(upper, vector)[0]
+
+
+def _length(step: Array) -> float:
+    return abs(step.item(abs(step).argmax())) if len(step) else 0.0
+
+
+def _line_search(
+    problem: LinearProblem, point: Point, step: Array, gain: float, hessian: bool
+) -> tuple[Point, bool]:
+    """The first lower point along the step, and whether it is the whole step."""
+    step, cut = problem.embedded(step), 1.0
+    for _ in range(12):
+        trial = problem.evaluate(point.x + step, hessian)
+        rise = trial.loss - point.loss
+        if rise <= -1e-4 * gain or rise <= _loss_rounding(problem, point) >= gain:
+            return trial, cut == 1.0
+        # Cuts grow, since a step out of a flat tail can be too long by many orders of magnitude.
+        cut /= 2
+        step, gain = step * cut, gain * cut
+    return point, False
+
+
+def _loss_rounding(problem: LinearProblem, point: Point) -> float:
+    return 64 * EPSILON * point.loss * (1 + float(np.abs(point.x).sum()))
+
+
+def _coast(
+    problem: LinearProblem,
+    point: Point,
+    solve: Solve,
+    budget: int,
+    settled: float,
+    previous: Point | None = None,
+) -> Point:
+    """Gradient passes alone, with an old Hessian that BFGS keeps up to date."""
+    memory = Memory(solve, budget)
+    last = math.inf
+    for _ in range(budget):
+        if previous is not None:
+            memory.add(problem.restricted(point.x - previous.x), point.gradient - previous.gradient)
+        step = memory.solve(-point.gradient)
+        length = _length(step)
+        # The error left after this step is about its length times the rate of convergence.
+        if length * min(length / last if last < math.inf else 1.0, 1.0) < settled / 4:
+            return point._replace(x=point.x + problem.embedded(step))
+        moved, _ = _line_search(problem, point, step, -float(point.gradient.dot(step)), False)
+        if moved is point:
+            break
+        previous, point, last = point, moved, length
+    return point

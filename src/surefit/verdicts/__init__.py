@@ -1,0 +1,1 @@
+"""What can be shown about an end point from the data: certificates, rank, separation, curvature."""

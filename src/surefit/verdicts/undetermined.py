@@ -1,0 +1,56 @@
+"""Which parameters the data leave open, and which references leave the fewest so."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from surefit.data.dataset import Features
+from surefit.kernels.primitives import Array
+from surefit.models.terms import Terms, name_terms
+from surefit.solvers.solution import Flat
+
+_MOST_TRIED = 12
+
+
+def moving(terms: Terms, flat: Flat | None) -> Array:
+    """For each parameter, whether some flat direction changes it by more than rounding could."""
+    if flat is None:
+        return np.zeros(len(terms.labels) * (len(terms.classes[1:]) or 1), bool)
+    noise = row_lengths(terms.parameters(flat.root))[:, None] * flat.blur
+    return (np.abs(terms.parameters(flat.directions)) > 4 * noise).any(axis=1)  # type: ignore[no-any-return]
+
+
+def row_lengths(matrix: Array) -> Array:
+    lengths = np.sqrt(np.einsum("ij,ij->i", matrix, matrix))
+    if min(lengths.tolist(), default=1.0) > 1e-140 and lengths.dot(lengths) < 1e280:
+        return lengths
+    return np.hypot.reduce(matrix, axis=1, initial=0.0)  # type: ignore[no-any-return]
+
+
+def steady_references(features: Features, terms: Terms, flat: Flat) -> Terms:
+    """Terms whose reference class and levels are not themselves separated.
+
+    Every contrast with a separated reference is infinite, which would hide the finite ones.
+    """
+    mix = np.random.default_rng(0).normal(size=(flat.directions.shape[1], 2))
+    # Two random mixtures stand for all the directions, and a few for the whole root.
+    sketch = np.random.default_rng(1).normal(size=(flat.root.shape[1], 8)) / 2
+    flat = Flat(flat.directions @ mix, flat.blur @ np.abs(mix), flat.root @ sketch)
+
+    def open_count(candidate: Terms) -> int:
+        return int(moving(candidate, flat).sum())
+
+    if terms.classes:
+        tried = range(min(len(terms.classes), 4 * _MOST_TRIED))
+        terms = min((replace(terms, reference_class=k) for k in tried), key=open_count)
+    for category, count in enumerate(terms.basis.level_counts):
+        if terms.references[category] is None:
+            continue
+        candidates = []
+        for level in range(min(count, _MOST_TRIED)):
+            references = [*terms.references[:category], level, *terms.references[category + 1 :]]
+            candidates.append(
+                name_terms(features, terms.basis, terms.classes, references, terms.reference_class)
+            )
+        terms = min(candidates, key=open_count)
+    return terms
