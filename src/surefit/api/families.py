@@ -27,6 +27,8 @@ class Outcome(NamedTuple):
     """The rows that were used."""
     layout: Any = None
     """What `Family.surface` needs to give the parameters the meaning that they have here."""
+    result_type: type | None = None
+    """A subclass of `Fit`, for a model that has more to offer."""
 
 
 class Family(Protocol):

@@ -47,9 +47,9 @@ def fit(
 
 
 def as_fit(model: Any, outcome: Outcome) -> Fit:
-    fields, dataset, layout = outcome
+    fields, dataset, layout, result_type = outcome
     classes = dataset.target.levels
-    result = object.__new__(Fit)
+    result: Fit = object.__new__(result_type or Fit)
     # A frozen class sets its fields one call at a time, which would be a tenth of a small fit.
     result.__dict__.update(
         fields,

@@ -1,6 +1,5 @@
 """Fitting the linear-predictor models."""
 
-from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -54,10 +53,14 @@ def _solve(model: LinearModel, dataset: Dataset) -> Outcome:
     if is_wide(model, dataset):
         return _solve_wide(model, dataset)
     problem = centred_problem(model, dataset)
-    threaded = dataset.count * problem.size > _FEW_CELLS and problem.size < _SERIAL_BLAS_UP_TO
-    with serial_blas() if threaded else nullcontext():
-        solution = _minimum(problem, dataset)
-        fields, terms = linear_record(model, dataset, problem.source.basis, solution)
+    if _FEW_CELLS / dataset.count < problem.size < _SERIAL_BLAS_UP_TO:
+        with serial_blas():
+            return _solve_narrow(model, dataset, problem)
+    return _solve_narrow(model, dataset, problem)
+
+
+def _solve_narrow(model: LinearModel, dataset: Dataset, problem: LinearProblem) -> Outcome:
+    fields, terms = linear_record(model, dataset, problem.source.basis, _minimum(problem, dataset))
     return Outcome(fields, dataset, terms)
 
 

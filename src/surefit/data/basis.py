@@ -6,7 +6,7 @@ one slot for every level of every category.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import combinations_with_replacement
 
@@ -57,6 +57,12 @@ class Basis:
     scale: Array
     damping: Array
     level_counts: tuple[int, ...] = ()
+    dense: int = field(init=False)
+    size: int = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.dense = count_terms(len(self.centre), self.degree, self.intercept)
+        self.size = self.dense + sum(self.level_counts)
 
     @classmethod
     def raw(
@@ -70,14 +76,6 @@ class Basis:
     @property
     def recipe(self) -> Array:
         return product_recipe(len(self.centre), self.degree, self.intercept)
-
-    @property
-    def dense(self) -> int:
-        return count_terms(len(self.centre), self.degree, self.intercept)
-
-    @property
-    def size(self) -> int:
-        return self.dense + sum(self.level_counts)
 
     def level_slots(self) -> list[slice]:
         """Where each category's levels lie."""
@@ -120,7 +118,8 @@ class Basis:
         slopes = raw[:, self.intercept : self.intercept + len(self.scale)]
         slopes *= self.scale[:, None]
         if self.intercept:
-            raw[:, 0] -= self.centre @ slopes
+            intercepts = raw[:, 0]
+            intercepts -= self.centre @ slopes
         return raw
 
     def to_raw_exactly(self, coefficients: Array, correction: Array) -> Array:

@@ -114,7 +114,7 @@ def missing_numbers(
         if finite.all():
             return []
         found = []
-        for column in np.flatnonzero(~finite.all(axis=1)):
+        for column in np.flatnonzero(~finite.all(axis=1)).tolist():
             name, rows = names[first + column], np.flatnonzero(~finite[column])
             infinite = rows[np.isinf(values[column, rows]) & present[start + rows]]
             if len(infinite):

@@ -45,7 +45,8 @@ def as_array(values: Any, what: str) -> Array:
         values = values.detach().cpu()
         return (values.float() if values.dtype is sys.modules["torch"].bfloat16 else values).numpy()
     if isinstance(values, np.ma.MaskedArray):
-        return np.where(values.mask, np.nan if values.dtype.kind in "fiub" else None, values.data)
+        blank: Any = np.nan if values.dtype.kind in "fiub" else None
+        return np.where(values.mask, blank, values.data)
     try:
         array = np.asarray(values)
         # NumPy turns a list that mixes text with numbers or NaN into text.

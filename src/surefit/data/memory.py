@@ -64,8 +64,11 @@ class MemorySource:
         if basis.level_counts:
             firsts = [-float(slots.start) for slots in basis.level_slots()]
             slot_maps = np.array([firsts, np.ones(len(firsts))])
+        numbers, categories, given = map(describe, columns) if self.fused else columns
         self.reader = Reader(
-            *(map(describe, columns) if self.fused else columns),
+            numbers,
+            categories,
+            given,
             rows,
             basis.centre,
             basis.scale,
@@ -99,7 +102,9 @@ class MemorySource:
     def new_block(self, width: int) -> Block:
         zeros = np.zeros if width * self.dense < 4096 else aligned_zeros
         values = zeros((self.dense + 3, width))
-        slots = np.zeros((len(self.features.categories), width), np.int32)
+        slots = np.zeros(
+            (len(self.features.categories), width), np.int32 if self.fused else np.intp
+        )
         return Block(values[3:], slots, values[:3])
 
     def block(self, start: int, stop: int, width: int = 0) -> Block:
@@ -166,15 +171,15 @@ class MemorySource:
         with serial_blas():
             return reduce(merge, in_order(apply, spans))
 
-    def survey(
-        self, function: Callable[[Block], Result], merge: Callable[[Result, Result], Result]
-    ) -> Result:
-        """As `reduce`, but no block is kept, so the basis may still be changed afterwards."""
-        if self.fused and self.count * self._row_cells <= _RESIDENT_CELLS:
-            return function(self.block(0, self.count))
-        result = self.reduce(function, merge)
+    def forget_resident(self) -> None:
+        """Call this after changing the basis."""
         self._resident = None
-        return result
+
+    def blank_resident(self) -> Block | None:
+        """The resident block, if there is to be one, for the caller to fill."""
+        if self.count * self._row_cells <= _RESIDENT_CELLS:
+            self._resident = self.new_block(padded(self.count))
+        return self._resident
 
     def scores(self, coefficients: Array) -> Array:
         """X coefficients[k] for each k, as (scores, rows)."""

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surefit.data.basis import CHEBYSHEV_FROM_DEGREE, Basis, product_recipe
-from surefit.data.blocks import WEIGHT, Block
+from surefit.data.basis import CHEBYSHEV_FROM_DEGREE, Basis
+from surefit.data.blocks import WEIGHT, Block, Reader, fill
 from surefit.data.cleaning import NeedsCleaning
 from surefit.data.dataset import Dataset
 from surefit.data.memory import MemorySource, add_each
-from surefit.kernels.compiler import tiered
+from surefit.kernels.compiler import compiled, tiered
 from surefit.kernels.primitives import (
     EPSILON,
     Array,
@@ -53,18 +53,50 @@ def centred_design(dataset: Dataset, degree: int, intercept: bool) -> Design:
     basis = Basis(degree, intercept, maps[_CENTRE], maps[_SCALE], maps[_DAMPING], levels)
     # The basis starts as the identity, and is set in place once the raw values have been seen.
     source = MemorySource.of(dataset, basis)
-    surveyed = source.sample(_SURVEYED_ROWS) if dataset.unchecked and degree == 1 else source
+    blur, reader = np.zeros(basis.size), source.reader
+    if source.fused and (block := source.blank_resident()) is not None:
+        finite = compiled(_centre_in_one_go)(
+            reader, source.count, block, np.empty((3, count)), degree, intercept, maps, blur
+        )
+    else:
+        surveyed = source.sample(_SURVEYED_ROWS) if dataset.unchecked and degree == 1 else source
+        choose = tiered(source.fused, _choose_maps)
+        finite = choose(_extents(surveyed), degree, intercept, reader.recipe, maps, blur)
+        source.forget_resident()
+    if not finite:
+        raise NeedsCleaning
+    return Design(source, blur, dataset.unchecked)
+
+
+@portable
+def _centre_in_one_go(
+    reader: Reader,
+    rows: int,
+    block: Block,
+    extents: Array,
+    degree: int,
+    intercept: bool,
+    maps: Array,
+    blur: Array,
+) -> bool:
+    """For a small table, where each call into compiled code costs more than its work."""
+    first = 1 if intercept else 0
+    fill(reader, 0, rows, block)
+    _survey(block.terms[first : first + extents.shape[1]], extents)
+    finite = _choose_maps(extents, degree, intercept, reader.recipe, maps, blur)
+    fill(reader, 0, rows, block)
+    return finite
+
+
+def _extents(source: MemorySource) -> Array:
+    first, count = int(source.basis.intercept), len(source.basis.centre)
 
     def extents_of(block: Block) -> tuple[Array, int]:
         extents = np.empty((3, count))
-        tiered(source.fused, _survey)(block.terms[intercept : intercept + count], extents)
+        tiered(source.fused, _survey)(block.terms[first : first + count], extents)
         return extents, block.sides.shape[1]
 
-    extents, _ = surveyed.survey(extents_of, _merge_extents)
-    blur, recipe = np.zeros(basis.size), product_recipe(count, degree, intercept)
-    if not tiered(source.fused, _choose_maps)(extents, degree, intercept, recipe, maps, blur):
-        raise NeedsCleaning
-    return Design(source, blur, dataset.unchecked)
+    return source.reduce(extents_of, _merge_extents)[0]
 
 
 @portable

@@ -11,6 +11,7 @@ Rows lie along the last axis, which is contiguous and `padded` to a whole number
 Compiled code cannot allocate, so results are written to arrays that the caller owns.
 """
 
+import math
 import sys
 from collections.abc import Callable
 from typing import Any, TypeAlias, TypeVar
@@ -47,7 +48,7 @@ def padded(rows: int, itemsize: int = 8) -> int:
 
 def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike = np.float64) -> Array:
     """Zeros that start on a cache line: a pack that straddles two lines costs two loads."""
-    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    size = math.prod(shape) * np.dtype(dtype).itemsize
     memory = np.zeros(size + PACK_BYTES, np.uint8)
     start = -memory.ctypes.data % PACK_BYTES
     return memory[start : start + size].view(dtype).reshape(shape)
@@ -155,12 +156,12 @@ def add_scattered(out: Values, slots: Values, values: Values) -> None:
 
 
 def add_crossed(out: Values, first: Values, second: Values, values: Values) -> None:
-    """out[first[row], second[row]] += values[row]."""
-    _scatter(out, (first, second), values)
+    """out[first[row], second[row]] += values[row]. `out` is contiguous."""
+    _scatter(out.reshape(-1), first * out.shape[1] + second, values)
 
 
 def _scatter(out: Values, index: Values, values: Values) -> None:
     if namespace(out) is np:
         np.add.at(out, index, values)
     else:
-        out.index_put_(index if isinstance(index, tuple) else (index,), values, accumulate=True)
+        out.index_add_(0, index, values)

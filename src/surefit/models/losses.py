@@ -7,7 +7,7 @@ run on NumPy arrays, on torch tensors and, compiled, on SIMD registers.
 from collections.abc import Callable
 from typing import TypeAlias
 
-from surefit.kernels.primitives import Values, exp, log1p, maximum, portable, where
+from surefit.kernels.primitives import Values, exp, log1p, maximum, minimum, portable, where
 
 Loss: TypeAlias = Callable[[Values, Values], tuple[Values, Values, Values]]
 
@@ -17,6 +17,14 @@ def squared(score: Values, target: Values) -> tuple[Values, Values, Values]:
     """½ (score - target)²."""
     residual = score - target
     return 0.5 * residual * residual, residual, 1.0
+
+
+@portable
+def huber(score: Values, target: Values, bend: Values) -> tuple[Values, Values, Values]:
+    """½ r² while the residual r is within `bend`, then the line bend (|r| - ½ bend)."""
+    residual = score - target
+    slope = minimum(maximum(residual, -bend), bend)
+    return slope * (residual - 0.5 * slope), slope, where(abs(residual) > bend, 0.0, 1.0)
 
 
 @portable

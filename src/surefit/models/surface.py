@@ -1,9 +1,23 @@
 """A loss as a function of the parameters that users see."""
 
-from collections.abc import Sequence
-from typing import Protocol
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, Protocol
 
 from surefit.kernels.primitives import Array
+
+
+class Batches(NamedTuple):
+    """The gradient on some of the rows, in the form that an optimiser's loop calls.
+
+    `gradient(data, order, start, stop, params, out)` returns the mean loss of the rows
+    `order[start:stop]`, and writes its gradient to `out`. An empty `order` means the rows as they
+    are. `params` and `out` are padded to whole packs, and the spare places must stay zero.
+    """
+
+    gradient: Callable[..., float]
+    data: Any
+    fused: bool
+    """Whether `gradient` is portable and `data` is laid out for compiled code."""
 
 
 class Surface(Protocol):
@@ -12,6 +26,13 @@ class Surface(Protocol):
     @property
     def names(self) -> Sequence[str]: ...
 
+    @property
+    def rows(self) -> int:
+        """1 for a function with no data."""
+
+    def start(self, seed: int) -> Array:
+        """Where an optimiser begins if the user names no point."""
+
     def loss(self, params: Array) -> float: ...
 
     def loss_and_gradient(self, params: Array) -> tuple[float, Array]: ...
@@ -19,3 +40,6 @@ class Surface(Protocol):
     def hessian(self, params: Array) -> Array: ...
 
     def hessian_product(self, params: Array, vector: Array) -> Array: ...
+
+    def batches(self, size: int, fused: bool) -> Batches:
+        """For batches of up to `size` rows; for compiled code if `fused` and if that can be."""

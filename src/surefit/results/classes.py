@@ -28,7 +28,7 @@ def probabilities(scores: Array) -> Array:
 
 
 def sigmoid(scores: Array) -> Array:
-    return 1.0 / (1.0 + np.exp(-scores))  # type: ignore[no-any-return]
+    return 1.0 / (1.0 + np.exp(-scores))
 
 
 def labels(scores: Array, classes: Sequence[Any]) -> Array:
@@ -39,4 +39,5 @@ def labels(scores: Array, classes: Sequence[Any]) -> Array:
         (scores[0] > 0).view(np.int8) if len(scores) == 1 else scores.argmax(axis=0)
     )
     absent = np.isnan(scores[0])
-    return np.where(absent, np.nan if is_numeric else None, chosen) if absent.any() else chosen  # type: ignore[call-overload]
+    blank: Any = np.nan if is_numeric else None
+    return np.where(absent, blank, chosen) if absent.any() else chosen

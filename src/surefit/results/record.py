@@ -57,6 +57,8 @@ class Record:
     """The design's singular values, where they cannot be found from the two fields above."""
     dispersion: float = 1.0
     """The residual variance, where it was estimated from the data."""
+    details: Any = None
+    """A dataclass of what only this kind of model has."""
     notes: Sequence[str] = ()
     """What was assumed or chosen on the user's behalf."""
 

@@ -42,7 +42,7 @@ def quick_factor(hessian: Array, blur: Array) -> Factor | None:
     if failed:
         return None
     root = lapack.dtrtri(upper, overwrite_c=True)[0]
-    variances = np.einsum("ij,ij->i", root, root)
+    variances = np.vecdot(root, root)
     condition = variances.dot(hessian.diagonal())
     if not condition * _WEAK + variances.dot(blur * blur) < 1.0:
         return None

@@ -97,7 +97,7 @@ def _passes_for_a_hessian(problem: LinearProblem) -> int:
     dense, categories = source.dense, len(source.basis.level_counts)
     pairs = scores * (scores - 1) // 2 or 1
     gradient = source.count * (dense * (scores + 8) + 50 * scores * (1 + categories)) + 1e6
-    hessian = source.count * pairs * dense * (dense / 2 + 20 * categories) + problem.freedom**3
+    hessian = source.count * pairs * dense * (dense / 2 + 7 * categories) + problem.freedom**3
     ratio = (gradient + hessian) / gradient
     return min(int(2 * ratio), 40) if ratio > 2 else 0
 

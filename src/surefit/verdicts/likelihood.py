@@ -15,7 +15,7 @@ from surefit.models.linear_problem import LinearProblem, Point
 from surefit.solvers.factor import Factor, pivots, quick_factor
 from surefit.solvers.newton import Descent, approach, descend
 from surefit.solvers.solution import Flat, Runaway, Solution, factorise
-from surefit.verdicts.margins import ruled_out_counts, spread
+from surefit.verdicts.margins import Counts, ruled_out_counts, spread
 from surefit.verdicts.separation import along, projection, separating_direction
 from surefit.verdicts.verdict import CLOSE
 
@@ -74,15 +74,17 @@ def _within(problem: LinearProblem, flat: Array, x: Array) -> Array:
 
 
 def _peel(whole: LinearProblem, level: Point, end: Descent) -> Solution:
-    reduced, flat, alarm, separated = whole, None, 1e-3, 0
+    reduced, flat, alarm = whole, None, 1e-3
+    separated = Counts(0, np.zeros((0, 0), np.int64), np.zeros(0, np.int64))
     for _ in range(_MOST_ROUNDS):
         if solution := _certified(reduced, end):
             break
         x, direction = end.point.x, None
         if whole.penalty is None:
             direction = separating_direction(whole, level, reduced, end, thorough=alarm < 1e-8)
-        if direction is not None and (pairs := _count(along(whole, direction))) > separated:
-            limit, separated, alarm = along(whole, direction), pairs, 1e-3
+        counts = separated if direction is None else ruled_out_counts(along(whole, direction))
+        if direction is not None and counts.pairs.sum() > separated.pairs.sum():
+            limit, separated, alarm = along(whole, direction), counts, 1e-3
             at_zero = limit.evaluate(level.x)
             flat = factorise(limit, at_zero)
             reduced = limit.holding(pivots(flat.flat, at_zero.hessian.diagonal()))
@@ -94,11 +96,9 @@ def _peel(whole: LinearProblem, level: Point, end: Descent) -> Solution:
         root = np.full((whole.size, 1), np.nan)
         gap = abs(float(end.point.gradient.dot(end.step)))
         solution = Solution(end.point.x, end.point.loss, root, 0, proved=False, gap=gap)
-    return solution if flat is None else _with_stand_ins(whole, level, reduced, flat, solution)
-
-
-def _count(limit: LinearProblem) -> int:
-    return int(ruled_out_counts(limit)[1].sum())
+    if flat is None:
+        return solution
+    return _with_stand_ins(whole, level, reduced, flat, separated, solution)
 
 
 def _certified(problem: LinearProblem, end: Descent) -> Solution | None:
@@ -131,12 +131,17 @@ def _beyond_rounding(problem: LinearProblem, point: Point, factor: Factor) -> bo
 
 
 def _with_stand_ins(
-    whole: LinearProblem, level: Point, reduced: LinearProblem, flat: Factor, solution: Solution
+    whole: LinearProblem,
+    level: Point,
+    reduced: LinearProblem,
+    flat: Factor,
+    counts: Counts,
+    solution: Solution,
 ) -> Solution:
     """Go far enough along the separating direction for the loss to be at its limit, near enough."""
     free = whole.restricted(solution.x)
     finite = solution.x - whole.embedded(projection(level, flat.flat, free))
     direction = reduced.away.ravel()
     x = finite + direction * (_STAND_IN_MARGIN - min(spread(reduced, finite)[2], 0.0)) / 2
-    runaway = Runaway(finite, direction, Flat.of(whole, flat), *ruled_out_counts(reduced))
+    runaway = Runaway(finite, direction, Flat.of(whole, flat), *counts)
     return replace(solution, x=x, loss=whole.evaluate(x, hessian=False).loss, runaway=runaway)

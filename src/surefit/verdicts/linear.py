@@ -75,7 +75,7 @@ def _unproved(solution: Solution) -> Finding:
 
 def _involved(terms: Terms, moves: Array) -> list[str]:
     """The terms that move for any class."""
-    each_class = moves.reshape(-1, len(terms.labels)).any(axis=0)
+    each_class = moves.reshape(-1, len(terms.labels)).max(axis=0)
     return [label for label, moved in zip(terms.labels, each_class) if moved]
 
 

@@ -4,15 +4,29 @@ A row and a class that is not its own make a pair. The direction's margin on the
 that it adds to the own class, less what it adds to the other.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from surefit.data.blocks import TARGET, WEIGHT, Block, apply_design, dense_rows
 from surefit.data.memory import add_each
-from surefit.kernels.primitives import EPSILON, Array
+from surefit.kernels.compiler import tiered
+from surefit.kernels.primitives import (
+    EPSILON,
+    Array,
+    Values,
+    largest,
+    maximum,
+    minimum,
+    packs,
+    portable,
+    where,
+)
 from surefit.models.linear_problem import LinearProblem
 from surefit.models.row_sums import to_margins
+
+_NO_PAIR, _KEPT, _RULED_OUT = 0.0, 1.0, 2.0
 
 
 class Spread(NamedTuple):
@@ -26,15 +40,16 @@ class Spread(NamedTuple):
 
 
 def spread(problem: LinearProblem, direction: Array) -> Spread:
-    def extremes(block: Block) -> Array:
-        margins = _margins(problem, block, direction)
-        pairs, ruled_out = _pairs(problem, block)
-        kept, others = margins[pairs & ~ruled_out], margins[ruled_out]
-        least, greatest = kept.min(initial=np.inf), kept.max(initial=-np.inf)
-        term = max(block.terms.max(initial=1.0), -block.terms.min(initial=0.0))
-        return np.array([least, -greatest, others.min(initial=np.inf), -term])
+    kernel = tiered(problem.source.fused, _find_extremes)
+    directions = direction.reshape(problem.scores, -1), problem.away
 
-    least, greatest, other, term = problem.source.reduce(extremes, np.minimum, problem.scores)
+    def extremes(block: Block) -> Array:
+        found = np.empty(4)
+        kernel(block, *directions, _room(problem, block), found)
+        return found
+
+    found: Array = problem.source.reduce(extremes, lambda a, b: np.minimum(a, b), problem.scores)
+    least, greatest, other, term = found
     sizes = np.abs(direction).reshape(problem.scores, -1)
     dense, levels = np.split(sizes, [problem.source.dense], axis=1)
     level = levels.max(initial=0.0) * len(problem.source.basis.level_counts)
@@ -42,29 +57,63 @@ def spread(problem: LinearProblem, direction: Array) -> Spread:
     return Spread(max(-least, -greatest, 0.0), least, other, rounding)
 
 
+@portable
+def _find_extremes(
+    block: Block, direction: Values, away: Values, room: Values, found: Values
+) -> None:
+    """The least kept margin, minus the greatest, the least ruled out, minus the largest term."""
+    margins, states = room[0], room[1]
+    _find_margins(block, direction, margins)
+    _find_states(block, away, states)
+    least, greatest, other, term = math.inf, -math.inf, math.inf, 1.0
+    for k in range(len(margins)):
+        for at in packs(margins):
+            margin, state = margins[k, at], states[k, at]
+            least = minimum(where(state == _KEPT, margin, math.inf), least)
+            greatest = maximum(where(state == _KEPT, margin, -math.inf), greatest)
+            other = minimum(where(state == _RULED_OUT, margin, math.inf), other)
+    for k in range(len(block.terms)):
+        for at in packs(margins):
+            term = maximum(abs(block.terms[k, at]), term)
+    found[0], found[1] = -largest(-least), -largest(greatest)
+    found[2], found[3] = -largest(-other), -largest(term) if len(block.terms) else -1.0
+
+
 def least_above(problem: LinearProblem, direction: Array, floor: float) -> float:
     """The least margin that exceeds `floor`."""
 
     def least(block: Block) -> float:
-        margins = _margins(problem, block, direction)
-        return float(margins[_pairs(problem, block)[0] & (margins > floor)].min(initial=np.inf))
+        margins, states = _room(problem, block)
+        _find_margins(block, direction.reshape(problem.scores, -1), margins)
+        _find_states(block, problem.away, states)
+        return float(margins[(states != _NO_PAIR) & (margins > floor)].min(initial=np.inf))
 
     return problem.source.reduce(least, min, problem.scores)
 
 
-def ruled_out_counts(problem: LinearProblem) -> tuple[int, Array, Array]:
-    """The rows that rule out some class; the count for each pair of classes; each class's rows."""
+class Counts(NamedTuple):
+    rows: int
+    """Those that rule out some class."""
+    pairs: Array
+    """[k, l]: how many rows of class k rule out class l."""
+    class_rows: Array
+
+
+def ruled_out_counts(problem: LinearProblem) -> Counts:
     classes = max(problem.scores, 2)
 
     def counts(block: Block) -> list[Array]:
-        ruled_out = _pairs(problem, block)[1]
-        members = (block.sides[TARGET] == np.arange(classes)[:, None]) & (block.sides[WEIGHT] > 0)
-        against = ruled_out if problem.scores > 1 else ruled_out & members[::-1]
+        ruled_out = _ruled_out(problem, block)
+        involved = np.flatnonzero(ruled_out.any(axis=0))
+        labels, present = block.sides[TARGET], block.sides[WEIGHT] > 0
+        members = labels[involved] == np.arange(classes)[:, None]
+        against = ruled_out[:, involved] if problem.scores > 1 else members[::-1]
         pairs = members.astype(float) @ against.T.astype(float)
-        return [ruled_out.any(axis=0).sum(keepdims=True), pairs, members.sum(axis=1)]
+        sizes = [np.count_nonzero((labels == k) & present) for k in range(classes)]
+        return [np.array([len(involved)]), pairs, np.array(sizes)]
 
     rows, pairs, class_rows = problem.source.reduce(counts, add_each, problem.scores)
-    return int(rows[0]), pairs.astype(np.int64), class_rows
+    return Counts(int(rows[0]), pairs.astype(np.int64), class_rows)
 
 
 def ruled_out_margins(problem: LinearProblem, directions: Array, most: int) -> Array | None:
@@ -73,7 +122,7 @@ def ruled_out_margins(problem: LinearProblem, directions: Array, most: int) -> A
     stacked = directions.reshape(scores, slots, -1)
 
     def gather(block: Block) -> Array | None:
-        others, rows = np.nonzero(_pairs(problem, block)[1])
+        others, rows = np.nonzero(_ruled_out(problem, block))
         involved, index = np.unique(rows, return_inverse=True)
         changes = dense_rows(block, slots)[involved] @ stacked
         own = block.sides[TARGET, rows].astype(int)
@@ -92,18 +141,32 @@ def ruled_out_margins(problem: LinearProblem, directions: Array, most: int) -> A
     return problem.source.reduce(gather, join, slots + scores * directions.shape[1])
 
 
-def _margins(problem: LinearProblem, block: Block, direction: Array) -> Array:
-    margins = np.empty((problem.scores, block.sides.shape[1]))
-    apply_design(block, direction.reshape(problem.scores, -1), margins)
+def _room(problem: LinearProblem, block: Block) -> Array:
+    return np.empty((2, problem.scores, block.sides.shape[1]))
+
+
+def _ruled_out(problem: LinearProblem, block: Block) -> Array:
+    states = _room(problem, block)[0]
+    tiered(problem.source.fused, _find_states)(block, problem.away, states)
+    return states == _RULED_OUT
+
+
+@portable
+def _find_margins(block: Block, direction: Values, margins: Values) -> None:
+    apply_design(block, direction, margins)
     to_margins(margins, block.sides[TARGET])
-    return margins
 
 
-def _pairs(problem: LinearProblem, block: Block) -> tuple[Array, Array]:
-    """Which (class, row) entries are pairs, and which of those the problem rules out."""
-    pairs = block.sides[WEIGHT, None] > 0
-    if problem.scores > 1:
-        pairs = pairs & (block.sides[TARGET] != np.arange(problem.scores)[:, None])
-    if not len(problem.away):
-        return pairs, np.zeros_like(pairs)
-    return pairs, pairs & (_margins(problem, block, problem.away) > 1.0)
+@portable
+def _find_states(block: Block, away: Values, states: Values) -> None:
+    """Whether each (class, row) entry is a pair, and if so whether `away` rules it out."""
+    if len(away):
+        _find_margins(block, away, states)
+    least = 1.0 if len(away) else math.inf
+    for k in range(len(states)):
+        own = k if len(states) > 1 else -1
+        for at in packs(states):
+            is_pair = (block.sides[WEIGHT, at] > 0.0) & (block.sides[TARGET, at] != own)
+            states[k, at] = where(
+                is_pair, where(states[k, at] > least, _RULED_OUT, _KEPT), _NO_PAIR
+            )

@@ -17,14 +17,16 @@ def moving(terms: Terms, flat: Flat | None) -> Array:
     if flat is None:
         return np.zeros(len(terms.labels) * (len(terms.classes[1:]) or 1), bool)
     noise = row_lengths(terms.parameters(flat.root))[:, None] * flat.blur
-    return (np.abs(terms.parameters(flat.directions)) > 4 * noise).any(axis=1)  # type: ignore[no-any-return]
+    return (np.abs(terms.parameters(flat.directions)) > 4 * noise).any(axis=1)
 
 
 def row_lengths(matrix: Array) -> Array:
-    lengths = np.sqrt(np.einsum("ij,ij->i", matrix, matrix))
-    if min(lengths.tolist(), default=1.0) > 1e-140 and lengths.dot(lengths) < 1e280:
-        return lengths
-    return np.hypot.reduce(matrix, axis=1, initial=0.0)  # type: ignore[no-any-return]
+    """Safe from overflow. `hypot` is so too, but is slow on a large matrix."""
+    if matrix.size > 200:
+        lengths: Array = np.sqrt(np.einsum("ij,ij->i", matrix, matrix))
+        if lengths.min() > 1e-140 and lengths.max() < 1e140:
+            return lengths
+    return np.hypot.reduce(matrix, axis=1, initial=0.0)
 
 
 def steady_references(features: Features, terms: Terms, flat: Flat) -> Terms:

@@ -1,5 +1,7 @@
-"""The compiled twins of the primitives. Importing this package imports Numba."""
+"""The compiled twins of the primitives. Importing this package imports Numba and registers them."""
 
-from surefit.kernels.simd import columns, elementary, indexed, operations, products
+import importlib
+import pkgutil
 
-__all__ = ["columns", "elementary", "indexed", "operations", "products"]
+for _module in pkgutil.iter_modules(__path__):
+    importlib.import_module(f"{__name__}.{_module.name}")

@@ -50,7 +50,7 @@ def _read(context: Any, builder: Any, address: Any, kind: Any, lanes: int) -> An
 @intrinsic
 def _read_one(typing_context: Any, address: Any, kind: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.extract_element(_read(context, builder, *values, 1), INT32(0))
+        return builder.extract_element(_read(context, builder, values[0], values[1], 1), INT32(0))
 
     return types.float64(types.int64, types.int64), emit
 
@@ -61,7 +61,7 @@ def _read_pack(typing_context: Any, address: Any, kind: Any, ahead: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         _prefetch(builder, builder.add(values[0], values[2]))
-        return _read(context, builder, *values[:2], _LANES)
+        return _read(context, builder, values[0], values[1], _LANES)
 
     return Pack(types.float64)(types.int64, types.int64, types.int64), emit
 

@@ -32,10 +32,17 @@ def _add_gathered(out: Any, table: Any, slots: Any) -> Any:
 @overload(primitives.add_scattered, jit_options=SHARED, strict=False)
 def _add_scattered(out: Any, slots: Any, values: Any) -> Any:
     def add_scattered(out: Any, slots: Any, values: Any) -> None:
-        for row in range(len(slots)):
-            slot = np.uint64(slots[row])
-            for column in range(len(values)):
-                out[slot, column] += values[column, row]
+        # Rows of one level wait for each other's sums, which four columns at once can hide.
+        whole = len(values) // 4 * 4
+        for first in range(0, whole, 4):
+            for row in range(len(slots)):
+                slot = np.uint64(slots[row])
+                for column in range(4):
+                    at = np.uint64(first + column)
+                    out[slot, at] += values[at, row]
+        for column in range(whole, len(values)):
+            for row in range(len(slots)):
+                out[np.uint64(slots[row]), column] += values[column, row]
 
     return add_scattered
 
