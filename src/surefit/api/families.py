@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Protocol, cast
 
 from surefit.data.dataset import Dataset
 from surefit.errors import InputError
+from surefit.kernels.primitives import Array
 from surefit.models.surface import Surface
 
 
@@ -42,6 +43,9 @@ class Family(Protocol):
 
     def surface(self, model: Any, dataset: Dataset, layout: Any = None) -> Surface:
         """The loss on a cleaned dataset."""
+
+    def assess(self, model: Any, dataset: Dataset, surface: Any, params: Array) -> Outcome:
+        """The record of the point where an optimiser ended, which is judged but never moved."""
 
 
 def family_of(model: Any) -> Family:
