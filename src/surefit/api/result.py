@@ -1,6 +1,8 @@
 """`Fit`: the record of a fit, with everything that can be done with it."""
 
+import os
 from functools import cached_property
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from surefit.data.tables import open_table
@@ -29,6 +31,10 @@ class Fit(Record):
         if self.classes is None:
             raise InputError("This model predicts numbers, not classes. Use predict.")
         return classes.probabilities(self.predictor.scores(open_table(data)))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model to a file that `surefit.load` reads. It holds no training rows."""
+        import_module("surefit.results.storage").save(self, path)
 
     @cached_property
     def singular_values(self) -> Array | None:

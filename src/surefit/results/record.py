@@ -51,6 +51,8 @@ class Record:
     residual_dof: float | None = None
     covariance_root: Array | None = None
     """Times its transpose and `dispersion`, the covariance of the determined parameters."""
+    basis_root: Array | None = None
+    """`covariance_root` in the predictor's own well-conditioned basis: (scores × slots, rank)."""
     flat_directions: Array | None = None
     """Columns along which the parameters can move without changing any training row's score."""
     spectrum: Array | None = None
