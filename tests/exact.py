@@ -65,6 +65,25 @@ def problem(seed):
     return x, y, y.max() + 1
 
 
+def count_problem(seed):
+    """(x, y, offset): counts that are often zero over a whole region."""
+    rng = np.random.default_rng([seed, 2])
+    x = problem(seed)[0]
+    scores = x @ rng.normal(size=x.shape[1])
+    scores = scores / (np.abs(scores).max() or 1)
+    offset = rng.normal(size=len(x)) * rng.choice([0, 1]) + rng.choice([0, 12])
+    y = rng.poisson(np.exp(rng.choice([1, 5]) * scores + rng.choice([-4, -2, 0, 8])))
+    if rng.random() < 0.4:
+        y[x[:, -1] > x[:, -1].min()] = 0
+    return x, y, offset
+
+
+def count_verdict(x, y):
+    """A zero gains as its score falls. Any other count loses either way, like two opposed pairs."""
+    design = np.column_stack([np.ones(len(x), int), x])
+    return verdict_of_pairs(np.vstack([-design, design[y > 0]]))
+
+
 def disguised(x, seed):
     """The same columns, shifted and rescaled, with the rounding that this brings."""
     rng = np.random.default_rng([seed, 1])
@@ -75,9 +94,15 @@ def disguised(x, seed):
 def verdict(x, y, classes):
     """The verdict, and which parameters are undetermined if the first class is the reference."""
     design = np.column_stack([np.ones(len(x), int), x])
-    if classes:
-        design = margins(design, y, classes)
-        if (separated := separated_pairs(design)).any():
-            return "no_finite_minimum", open_columns(design[~separated])
+    return verdict_of_pairs(margins(design, y, classes)) if classes else verdict_of_rank(design)
+
+
+def verdict_of_pairs(pairs):
+    if (separated := separated_pairs(pairs)).any():
+        return "no_finite_minimum", open_columns(pairs[~separated])
+    return verdict_of_rank(pairs)
+
+
+def verdict_of_rank(design):
     undetermined = open_columns(design)
     return "not_unique" if undetermined.any() else "global_minimum", undetermined

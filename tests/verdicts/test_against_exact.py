@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 import surefit as sf
+from surefit.models.specs import Poisson
 
 
 def model_for(classes):
@@ -24,3 +25,18 @@ def test_verdicts_agree_with_a_linear_programme_and_exact_rank(first, tier):
         assert classes > 2 or slopes[0] == slopes[1], seed
         if not classes:
             assert fit.rank == moved.rank == exact.rank(np.column_stack([np.ones(len(x)), x]))
+
+
+def test_poisson_verdicts_agree_with_a_linear_programme(tier):
+    seen = set()
+    for seed in range(200):
+        x, y, offset = exact.count_problem(seed)
+        verdict, undetermined = exact.count_verdict(x, y)
+        fit = sf.fit(Poisson(), x, y, offset=offset)
+        moved = sf.fit(Poisson(), exact.disguised(x, seed), y, offset=offset)
+        assert (fit.verdict, moved.verdict) == (verdict, verdict), seed
+        assert moved.loss == pytest.approx(fit.loss, rel=1e-8, abs=1e-8), seed
+        assert fit.undetermined == list(np.array(fit.names)[undetermined]), seed
+        assert np.isfinite(fit.stderr[~undetermined]).all(), seed
+        seen.add(verdict)
+    assert len(seen) == 3

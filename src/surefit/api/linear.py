@@ -10,6 +10,8 @@ from surefit.data.dataset import Dataset, select
 from surefit.errors import InputError
 from surefit.kernels.primitives import Array
 from surefit.kernels.threads import serial_blas
+from surefit.models import losses
+from surefit.models.counts import check_counts, log_mean_rate
 from surefit.models.linear_problem import LinearProblem
 from surefit.models.linear_surface import LinearSurface
 from surefit.models.posing import centred_problem, class_shares, is_wide, raw_basis
@@ -30,9 +32,14 @@ surface = LinearSurface
 def choose(model: LinearModel, data: Any, roles: Roles) -> Dataset:
     if model.classifies and roles.sigma is not None:
         raise InputError("sigma is the error of a measured number. For classes, use weights.")
+    if model.kind == "poisson" and roles.sigma is not None:
+        raise InputError("The error of a count follows from its mean, so Poisson takes no sigma.")
     if model.kind == "softmax" and roles.offset is not None:
         raise InputError("Softmax has a score for each class, so one offset has no meaning.")
-    return select(data, *roles, classify=model.classifies)
+    dataset = select(data, *roles, classify=model.classifies)
+    if model.kind == "poisson":
+        check_counts(dataset)
+    return dataset
 
 
 def solve(model: LinearModel, dataset: Dataset, missing: str, start: Any, seed: int) -> Outcome:
@@ -69,14 +76,14 @@ def _solve_wide(model: LinearModel, dataset: Dataset) -> Outcome:
         raise NeedsCleaning
     basis, solution = solve_wide(model, dataset, _minimum)
     fields, terms = linear_record(model, dataset, basis, solution)
-    if not model.classifies and not model.l2:
+    if model.kind == "linear" and not model.l2:
         raw, shown = raw_basis(model, dataset), terms.positions()
         fields["spectrum"] = spectrum.from_rows(dataset, raw, shown, solution.rank)
     return Outcome(fields, dataset, terms)
 
 
 def _minimum(problem: LinearProblem, dataset: Dataset) -> Solution:
-    if dataset.target.levels is None:
+    if problem.loss is losses.squared:
         return allowing_for_penalty(problem, solve_least_squares(problem))
     return allowing_for_penalty(problem, solve_likelihood(problem, _null_model(problem, dataset)))
 
@@ -85,7 +92,9 @@ def _null_model(problem: LinearProblem, dataset: Dataset) -> Array:
     """About the best constant prediction, against the class whose coefficients are held."""
     start = np.zeros((problem.scores, len(problem.blur)))
     constant = problem.source.basis.constant_slots()
-    if constant is not None and dataset.offset is None:
+    if problem.loss is losses.poisson:
+        start[:, constant or slice(0)] = log_mean_rate(problem, dataset)
+    elif dataset.target.levels and constant is not None and dataset.offset is None:
         logs = np.log(class_shares(dataset))
         start[:, constant] = (logs - logs.max())[:, None] if len(start) > 1 else logs[1] - logs[0]
     return start.ravel()

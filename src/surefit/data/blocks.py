@@ -24,7 +24,7 @@ from surefit.kernels.primitives import (
     portable,
 )
 
-TARGET, WEIGHT, OFFSET = range(3)
+TARGET, WEIGHT, OFFSET, BEND = range(4)
 
 
 class Block(NamedTuple):
@@ -33,7 +33,7 @@ class Block(NamedTuple):
     terms: Values
     slots: Values
     sides: Values
-    """The rows `TARGET`, `WEIGHT` and `OFFSET`."""
+    """The rows `TARGET`, `WEIGHT` and `OFFSET`; and for Huber's loss, `BEND`."""
 
 
 class Reader(NamedTuple):

@@ -6,13 +6,14 @@ merge the results, which it does in an order that depends on the data's shape al
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import reduce
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from surefit.data.basis import Basis
-from surefit.data.blocks import Block, Reader, fill, score_blocks, visit_blocks
+from surefit.data.blocks import BEND, Block, Reader, fill, score_blocks, visit_blocks
 from surefit.data.dataset import Dataset, Features
 from surefit.kernels.columns import ALL_ROWS, describe
 from surefit.kernels.compiler import compiled, tiered
@@ -27,8 +28,9 @@ _RESIDENT_CELLS = 40_000
 _CACHED_CELLS = 16_000
 _NUMPY_CELLS = 250_000
 _CELLS_FOR_A_THREAD = 500_000
+_COPIED_CELLS = 4_000_000
 _MOST_CHUNKS = 16
-_UNCHANGED = [np.array([np.zeros(count), np.ones(count)]) for count in range(4)]
+_UNCHANGED = [np.array([np.zeros(count), np.ones(count)]) for count in range(5)]
 
 
 class Pass(NamedTuple):
@@ -50,7 +52,7 @@ class MemorySource:
         basis: Basis,
         fused: bool | None = None,
     ) -> None:
-        """`sides` are the target, then the weights and the offset as far as they are needed."""
+        """`sides` are the target, then weights, offset and bends as far as they are needed."""
         self.features, self.sides, self.rows, self.count = features, sides, rows, count
         self.basis, self.dense = basis, basis.dense
         self._row_cells = self.dense + 4 * len(features.categories) + 8
@@ -95,17 +97,41 @@ class MemorySource:
         if stretch < 2:
             return self
         starts = np.arange(0, self.count - stretch + 1, stretch)
-        rows = starts + np.random.default_rng(0).integers(stretch, size=len(starts))
+        return self.on_rows(starts + np.random.default_rng(0).integers(stretch, size=len(starts)))
+
+    def on_rows(self, rows: Array) -> "MemorySource":
+        """Some of the rows, counted among those that this source has."""
         rows = rows if self.rows is ALL_ROWS else self.rows[rows]
         return MemorySource(self.features, self.sides, rows, len(rows), self.basis, self.fused)
 
+    def on_columns(self, chosen: Array) -> "MemorySource":
+        """Some of the number columns, in rising order, and every category. For degree 1."""
+        panels, first = [], 0
+        copied = len(chosen) * len(self.sides[0]) <= _COPIED_CELLS
+        for panel in self.features.panels:
+            own = chosen[slice(*chosen.searchsorted([first, first + len(panel)]))] - first
+            first += len(panel)
+            if len(own):
+                panels += [panel[own]] if copied else [panel[k : k + 1] for k in own]
+        features, basis = replace(self.features, panels=panels), self.basis
+        maps = {name: getattr(basis, name)[chosen] for name in ("centre", "scale", "damping")}
+        basis = replace(basis, **maps)
+        return MemorySource(features, self.sides, self.rows, self.count, basis, self.fused)
+
+    def with_bends(self, bends: Array | float) -> "MemorySource":
+        """The same rows, each with the residual at which its squared loss becomes Huber's."""
+        rest = [np.broadcast_to(side, len(self.sides[0])) for side in (1.0, 0.0, bends)]
+        sides = [*self.sides[:BEND], *rest[min(len(self.sides), BEND) - 1 :]]
+        return MemorySource(self.features, sides, self.rows, self.count, self.basis, self.fused)
+
     def new_block(self, width: int) -> Block:
         zeros = np.zeros if width * self.dense < 4096 else aligned_zeros
-        values = zeros((self.dense + 3, width))
+        sides = max(len(self.sides), BEND)
+        values = zeros((self.dense + sides, width))
         slots = np.zeros(
             (len(self.features.categories), width), np.int32 if self.fused else np.intp
         )
-        return Block(values[3:], slots, values[:3])
+        return Block(values[sides:], slots, values[:sides])
 
     def block(self, start: int, stop: int, width: int = 0) -> Block:
         block = self.new_block(width or padded(stop - start))

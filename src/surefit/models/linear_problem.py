@@ -49,6 +49,10 @@ class LinearProblem:
     penalty: Array | None = None
     away: Array = field(default_factory=lambda: NOWHERE)
     provisional: bool = False
+    constant: float = 0.0
+    """The part of the summed loss that `loss` leaves out, since no coefficient changes it."""
+    events: float = 0.0
+    """The weighted sum of the counts, which is about the total curvature of Poisson's loss."""
 
     @property
     def size(self) -> int:
@@ -69,6 +73,18 @@ class LinearProblem:
     def restricted(self, vectors: Array) -> Array:
         return vectors if self.free is None else vectors[self.free]
 
+    def on_rows(self, source: MemorySource) -> "LinearProblem":
+        """The problem on a fair share of its rows."""
+        share = source.count / self.source.count
+        return replace(
+            self,
+            source=source,
+            weight=share * self.weight,
+            penalty=None if self.penalty is None else share * self.penalty,
+            constant=share * self.constant,
+            events=share * self.events,
+        )
+
     def holding(self, held: Array) -> "LinearProblem":
         """The problem with these of its free coefficients kept still."""
         return replace(self, free=np.delete(self.restricted(np.arange(self.size)), held))
@@ -80,7 +96,7 @@ class LinearProblem:
         task = Pass(add_derivatives, self.loss, 2 * count + dense * hessian, shapes)
         coefficients = x.reshape(count, slots)
         totals, gradient, grams = self.source.add_up(task, (coefficients, self.away))
-        loss, squares = totals.item(LOSS), totals.item(SQUARES)
+        loss, squares = totals.item(LOSS) + self.constant, totals.item(SQUARES)
         if self.penalty is not None:
             pull = about_class_mean(coefficients) @ self.penalty
             loss += float(np.vdot(pull, about_class_mean(coefficients))) / 2

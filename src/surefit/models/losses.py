@@ -7,7 +7,7 @@ run on NumPy arrays, on torch tensors and, compiled, on SIMD registers.
 from collections.abc import Callable
 from typing import TypeAlias
 
-from surefit.kernels.primitives import Values, exp, log1p, maximum, minimum, portable, where
+from surefit.kernels.primitives import Values, exp, log, log1p, maximum, minimum, portable, where
 
 Loss: TypeAlias = Callable[[Values, Values], tuple[Values, Values, Values]]
 
@@ -37,6 +37,17 @@ def logistic(score: Values, label: Values) -> tuple[Values, Values, Values]:
     rarer = odds * likelier
     wrong = where(margin > 0.0, rarer, likelier)
     return log1p(odds) + maximum(-margin, 0.0), -sign * wrong, rarer * likelier
+
+
+@portable
+def poisson(score: Values, count: Values) -> tuple[Values, Values, Values]:
+    """μ - y - y ln(μ / y), for the mean μ = exp(score) and the count y.
+
+    It is the negative log likelihood less its value at μ = y, which keeps large counts' digits.
+    """
+    mean = exp(score)
+    excess = mean - count
+    return excess - count * (score - log(where(count > 0.0, count, 1.0))), excess, mean
 
 
 @portable

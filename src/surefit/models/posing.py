@@ -12,9 +12,10 @@ from surefit.data.scaling import Design, centred_design, weighted_moments
 from surefit.errors import InputError, listing
 from surefit.kernels.primitives import Array
 from surefit.models import losses
+from surefit.models.counts import count_totals
 from surefit.models.linear_problem import LinearProblem
 from surefit.models.metric import Metric
-from surefit.models.specs import LinearModel, Logistic, Softmax
+from surefit.models.specs import LinearModel, Logistic, Poisson, Softmax
 
 MOST_PARAMETERS = 12_000
 MOST_POLYNOMIAL_TERMS = 6_000
@@ -57,7 +58,13 @@ def is_wide(model: LinearModel, dataset: Dataset) -> bool:
         slots += len(column.levels or ())
     if not slots:
         raise InputError("There is nothing to fit: no features and no intercept.")
-    wide = slots > max(dataset.count + 1, _WIDE_FROM) and slots * dataset.count <= MOST_WIDE_CELLS
+    if model.l1 and model.degree == 1 and slots - numbers <= MOST_PARAMETERS // scores:
+        return False  # the lasso takes in number columns only as it needs them
+    wide = (
+        not model.l1
+        and slots > max(dataset.count + 1, _WIDE_FROM)
+        and slots * dataset.count <= MOST_WIDE_CELLS
+    )
     if scores * (dataset.count + 1 if wide else slots) > MOST_PARAMETERS:
         causes = [f"{c.name!r} has {len(c.levels or ()):,} levels" for c in features.categories]
         causes = sorted(causes, key=len, reverse=True)[:3]
@@ -109,7 +116,10 @@ def pose(
     scores = count_scores(model, dataset.target)
     problem = LinearProblem(source, loss, scores, weight, design.blur, free, metric)
     problem.provisional = design.provisional
-    if model.l2:
+    if isinstance(model, Poisson):
+        problem.loss = losses.poisson
+        problem.events, problem.constant = count_totals(source)
+    if model.l2 and not model.l1:
         problem.penalty = model.l2 * weight * metric().matrix
     return problem
 

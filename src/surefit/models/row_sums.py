@@ -3,6 +3,7 @@
 from typing import Any
 
 from surefit.data.blocks import (
+    BEND,
     OFFSET,
     TARGET,
     WEIGHT,
@@ -22,7 +23,7 @@ from surefit.kernels.primitives import (
     total,
     where,
 )
-from surefit.models.losses import Loss, softmax
+from surefit.models.losses import Loss, huber, softmax
 
 LOSS, SQUARES = range(2)
 _CERTAIN = 1e30
@@ -33,10 +34,16 @@ def apply_loss(loss: Loss, sides: Values, scores: Values, bends: Values) -> Valu
     """The weighted sum of the rows' losses. Several scores for each row mean the softmax loss.
 
     `scores` become the weighted slopes. `bends` become the weighted curvature of a single score,
-    or the probabilities of the classes.
+    or the probabilities of the classes. Rows that carry a `BEND` have Huber's loss.
     """
     summed = 0.0
-    if len(scores) == 1:
+    if len(sides) > BEND:
+        for at in packs(scores):
+            weight, score = sides[WEIGHT, at], scores[0, at] + sides[OFFSET, at]
+            bent, pull, within = huber(score, sides[TARGET, at], sides[BEND, at])
+            summed = summed + weight * bent
+            scores[0, at], bends[0, at] = weight * pull, weight * within
+    elif len(scores) == 1:
         for at in packs(scores):
             weight = sides[WEIGHT, at]
             value, slope, curvature = loss(scores[0, at] + sides[OFFSET, at], sides[TARGET, at])
@@ -72,7 +79,8 @@ def evaluate_rows(
 ) -> Values:
     """`apply_loss` at the coefficients, taken to the limit along `away` if that has any rows.
 
-    In the limit, a row rules out every class over which `away` gives it a margin above 1.
+    In the limit, a row rules out every class over which `away` gives it a margin above 1. A count
+    above zero has no such limit: its loss grows either way.
     """
     apply_design(block, coefficients, scores)
     if len(away):
@@ -82,7 +90,8 @@ def evaluate_rows(
         for k in range(len(scores)):
             for at in packs(scores):
                 limit = where(labels[at] * single > 0.0, _CERTAIN, -_CERTAIN)
-                scores[k, at] = where(bends[k, at] > 1.0, limit, scores[k, at])
+                left = loss(limit, labels[at] * single)[0]
+                scores[k, at] = where((bends[k, at] > 1.0) & (left < 1.0), limit, scores[k, at])
     return apply_loss(loss, block.sides, scores, bends)
 
 

@@ -23,12 +23,15 @@ class LinearModel:
         degree: The highest power, and the most factors in a product, of the number columns.
         intercept: Whether to fit a constant term.
         l2: Adds l2 / 2 times the squares of the coefficients, the intercept apart, to the loss.
+            "auto" chooses it by cross-validation.
+        l1: Adds l1 times their absolute values, which sets some of them to exactly zero.
         standardize: Whether the penalty acts on standardised columns, so that units do not matter.
     """
 
     degree: int = 1
     intercept: bool = True
-    l2: float = 0
+    l2: Any = 0
+    l1: float = 0
     standardize: bool = True
 
     family: ClassVar[str] = "linear"
@@ -40,27 +43,67 @@ class LinearModel:
         if type(self.degree) is not int or self.degree < 1:
             require_number("degree", self.degree, 1, whole=True)
             object.__setattr__(self, "degree", int(self.degree))
-        if self.l2 != 0:
+        if isinstance(self.l2, str):
+            if self.l2 != "auto":
+                raise InputError(f'l2 must be a number, 0 or more, or "auto", not {self.l2!r}.')
+        elif self.l2 != 0:
             require_number("l2", self.l2)
+        if self.l1 != 0:
+            require_number("l1", self.l1)
+            if self.l2 == "auto":
+                raise InputError('l2="auto" cannot be combined with l1. Give l2 as a number.')
         if type(self.intercept) is not bool:
             object.__setattr__(self, "intercept", bool(self.intercept))
 
 
 @dataclass(frozen=True)
 class Linear(LinearModel):
-    """Least squares: a line, a plane or a polynomial."""
+    """Least squares: a line, a plane or a polynomial.
+
+    Args:
+        loss: "huber" limits the pull of outliers: beyond a bend, the loss grows only linearly.
+        bend: The residual at which it does so, in the target's units or, if `sigma` is given, in
+            sigmas. By default, 1.345 standard deviations, estimated robustly.
+    """
+
+    loss: str = "squared"
+    bend: float | None = None
 
     kind = "linear"
     title = "Linear regression"
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.loss == "huber":
+            if self.l1 or self.l2 == "auto":
+                raise InputError('loss="huber" takes no penalty but l2, given as a number.')
+        elif self.loss != "squared":
+            raise InputError(f'loss must be "squared" or "huber", not {self.loss!r}.')
+        if self.bend is not None:
+            require_number("bend", self.bend)
+            if self.loss != "huber" or not self.bend:
+                raise InputError('bend must be above 0, and needs loss="huber".')
+
 
 @dataclass(frozen=True)
 class Logistic(LinearModel):
-    """The log odds of the second of two classes, in sorted order."""
+    """The log odds of the second of two classes, in sorted order.
+
+    Args:
+        firth: Whether to subtract half the log determinant of the information from the summed
+            loss (Firth, 1993). That reduces bias, and keeps estimates finite under separation.
+    """
+
+    firth: bool = False
 
     kind = "logistic"
     title = "Logistic regression"
     classifies = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.firth and (self.l1 or self.l2):
+            raise InputError("Firth's correction is itself a penalty. Use it, or l1 and l2.")
 
 
 @dataclass(frozen=True)
@@ -70,3 +113,11 @@ class Softmax(LinearModel):
     kind = "softmax"
     title = "Softmax regression"
     classifies = True
+
+
+@dataclass(frozen=True)
+class Poisson(LinearModel):
+    """The log of a mean count. To model a rate, give the log of the exposure as the offset."""
+
+    kind = "poisson"
+    title = "Poisson regression"

@@ -35,7 +35,7 @@ def linear_record(
         params = terms.contrasts(raw.reshape(1, -1, 1))[:, 0]
     stderr = row_lengths(root)
     fields: dict[str, Any] = {"undetermined": [], "diverging": []}
-    if not model.classifies:
+    if model.kind == "linear":
         rss, dof = (
             2 * (solution.loss - solution.penalty),
             dataset.count - solution.rank + solution.shrinkage,
@@ -64,13 +64,16 @@ def linear_record(
         predictor=LinearPredictor(Inputs.of(features), basis, coefficients, offset),
         rank=None if model.l2 else solution.rank,
         covariance_root=root,
-        notes=(*dataset.notes, *_references(dataset, terms)),
+        basis_root=solution.root,
+        notes=(*dataset.notes, *_references(model, dataset, terms)),
     )
     return fields, terms
 
 
-def _references(dataset: Dataset, terms: Terms) -> list[str]:
+def _references(model: LinearModel, dataset: Dataset, terms: Terms) -> list[str]:
     notes, classes = [], dataset.target.levels
+    if model.kind == "poisson":
+        notes.append(f"Coefficients are changes in the log of the mean of {dataset.target.name}.")
     if classes is not None:
         name, reference = dataset.target.name, level_text(classes[terms.reference_class])
         subject = "each class" if terms.classes else f"{name} = {level_text(classes[1])}"

@@ -1,7 +1,6 @@
 """Least squares of any rank: one Newton step, refined with exact residuals where it needs that."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 from scipy.linalg import lapack
@@ -43,10 +42,7 @@ def _start(problem: LinearProblem) -> Array:
     rows = 4 * problem.size + 256
     if source.count * source.dense < _SAMPLE_FROM_CELLS or source.count < 16 * rows:
         return start
-    sample = source.sample(rows)
-    share = sample.count / source.count
-    penalty = None if problem.penalty is None else problem.penalty * share
-    point = checked_point(replace(problem, source=sample, penalty=penalty), start)
+    point = checked_point(problem.on_rows(source.sample(rows)), start)
     ridged = point.hessian + np.diag(1e-10 * point.hessian.diagonal())
     return problem.embedded(lapack.dpotrs(ridged_cholesky(ridged), -point.gradient)[0])
 

@@ -42,14 +42,14 @@ def descend(
     Near a minimum the slope vanishes at the end of a Newton step. Along an exponential tail it
     keeps 1/e of its size; that raises the alarm once the step gains less than `alarm` × the loss.
     """
-    budget = _passes_for_a_hessian(problem)
+    budget = passes_for_a_hessian(problem)
     mean_weight = problem.weight / problem.source.count
     suspicious, before = False, math.inf
     for taken in range(_MOST_STEPS):
         solve = factorise(problem, point).solve if careful else _solver(point.hessian)
         step = solve(-point.gradient)
         gain, length = -float(point.gradient.dot(step)), _length(step)
-        stalled = before / 4 < gain < EPSILON * problem.weight and taken > 3
+        stalled = before / 4 < gain < EPSILON * _unit(problem) and taken > 3
         if length <= settled or suspicious or stalled or taken == _MOST_STEPS - 1:
             break
         moved, whole = _line_search(problem, point, step, gain, hessian=not budget)
@@ -71,27 +71,50 @@ def approach(problem: LinearProblem, start: Array) -> Point:
     A sample can miss a rare level, or be separable when the data are not, so it is held back by a
     weak penalty. It only ever gives a start.
     """
-    source = problem.source
-    rows = max(source.count // 32, 24 * problem.freedom, 2048)
-    if source.count < 6 * rows:
+    small = sampled(problem)
+    if small is None:
         return checked_point(problem, start)
-    sample = source.sample(rows)
-    share = sample.count / source.count
-    restraint = np.eye(len(problem.blur)) * (0.02 * problem.weight / source.count)
-    restraint[source.dense :] *= 25
-    if problem.penalty is not None:
-        restraint += share * problem.penalty
-    small = replace(problem, source=sample, weight=share * problem.weight, penalty=restraint)
+    share = small.weight / problem.weight
     near, step, _ = descend(small, checked_point(small, start), alarm=0.0, settled=0.03)
     x = near.x + problem.embedded(step)
-    if budget := _passes_for_a_hessian(problem):
-        first = problem.evaluate(x, hessian=False)
-        if first.loss < math.inf:
-            x = _coast(problem, first, _solver(near.hessian / share), 2 * budget + 4, SETTLED).x
+    budget = passes_for_a_hessian(problem)
+    first = problem.evaluate(x, hessian=not budget)
+    if misled(problem, first, near.loss / share, start):
+        return checked_point(problem, start)
+    if not budget:
+        return first
+    x = _coast(problem, first, _solver(near.hessian / share), 2 * budget + 4, SETTLED).x
     return checked_point(problem, x)
 
 
-def _passes_for_a_hessian(problem: LinearProblem) -> int:
+def sampled(problem: LinearProblem) -> LinearProblem | None:
+    """The restrained problem on a sample, if there are rows enough for that to save time."""
+    source = problem.source
+    rows = max(source.count // 32, 24 * problem.freedom, 2048)
+    return None if source.count < 6 * rows else restrained(problem.on_rows(source.sample(rows)))
+
+
+def restrained(problem: LinearProblem) -> LinearProblem:
+    """With a penalty that is just enough to keep the minimum finite."""
+    source = problem.source
+    restraint = np.eye(len(problem.blur)) * (0.02 * _unit(problem) / source.count)
+    restraint[source.dense :] *= 25
+    if problem.penalty is not None:
+        restraint += problem.penalty
+    return replace(problem, penalty=restraint)
+
+
+def misled(problem: LinearProblem, point: Point, expected: float, start: Array) -> bool:
+    """Whether a sample led to a point worse than the start, as one extreme row can make it."""
+    return not (point.loss < 4 * expected or point.loss < problem.evaluate(start, False).loss)
+
+
+def _unit(problem: LinearProblem) -> float:
+    """What a negligible change of the summed loss is measured against."""
+    return min(problem.weight, problem.events or math.inf)
+
+
+def passes_for_a_hessian(problem: LinearProblem) -> int:
     """About how many gradients cost as much as one Hessian; zero if they would save nothing."""
     source, scores = problem.source, problem.scores
     dense, categories = source.dense, len(source.basis.level_counts)
@@ -119,7 +142,7 @@ def _line_search(
     for _ in range(12):
         trial = problem.evaluate(point.x + step, hessian)
         rise = trial.loss - point.loss
-        if rise <= -1e-4 * gain or rise <= _loss_rounding(problem, point) >= gain:
+        if rise <= -1e-4 * gain or rise <= loss_rounding(problem, point) >= gain:
             return trial, cut == 1.0
         # Cuts grow, since a step out of a flat tail can be too long by many orders of magnitude.
         cut /= 2
@@ -127,8 +150,8 @@ def _line_search(
     return point, False
 
 
-def _loss_rounding(problem: LinearProblem, point: Point) -> float:
-    return 64 * EPSILON * point.loss * (1 + float(np.abs(point.x).sum()))
+def loss_rounding(problem: LinearProblem, point: Point) -> float:
+    return 64 * EPSILON * (point.loss + problem.events) * (1 + float(np.abs(point.x).sum()))
 
 
 def _coast(

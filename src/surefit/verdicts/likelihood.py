@@ -1,9 +1,10 @@
-"""Solving a logistic or softmax problem, and proving what kind of answer it has.
+"""Solving a logistic, softmax or Poisson problem, and proving what kind of answer it has.
 
 The certificate. Let d be the Newton step, and s the change that it makes to a row's score for a
 class, less the mean change under the row's probabilities p. If every s > -1, then p (1 + s) is
 feasible for the dual problem. So a finite minimum exists, and the summed loss is within gᵀH⁻¹g of
 it. A small gradient alone proves nothing: it is just as small far out along a separating direction.
+For counts the same holds with the means in place of p, and the change of the score as s.
 """
 
 from dataclasses import replace
@@ -12,6 +13,7 @@ import numpy as np
 
 from surefit.kernels.primitives import EPSILON, Array
 from surefit.models.linear_problem import LinearProblem, Point
+from surefit.models.losses import poisson
 from surefit.solvers.factor import Factor, pivots, quick_factor
 from surefit.solvers.newton import Descent, approach, descend
 from surefit.solvers.solution import Flat, Runaway, Solution, factorise
@@ -19,7 +21,7 @@ from surefit.verdicts.margins import Counts, ruled_out_counts, spread
 from surefit.verdicts.separation import along, projection, separating_direction
 from surefit.verdicts.verdict import CLOSE
 
-_SAFE_MARGIN = 0.25
+SAFE_MARGIN = 0.25
 """Margins within this give s > -1/2, which leaves room for rounding."""
 
 _STAND_IN_MARGIN = 30.0
@@ -31,13 +33,14 @@ def solve_likelihood(problem: LinearProblem, start: Array) -> Solution:
     point, step, settled = end
     if settled and (factor := quick_factor(point.hessian, problem.column_blur(point))):
         gap = -float(point.gradient.dot(step))
-        if _surely_safe(point, step) and gap <= CLOSE * point.loss:
+        if surely_safe(point, step) and gap <= CLOSE * point.loss:
             return _at_minimum(problem, point, step, factor)
-    return _investigate(problem, end)
+    # Any point with moderate scores shows the flat directions. For counts, zero may not be one.
+    return _investigate(problem, end, start if problem.loss is poisson else np.zeros(problem.size))
 
 
-def _surely_safe(point: Point, step: Array) -> bool:
-    return 2 * point.reach * float(np.abs(step).max(initial=0.0)) < _SAFE_MARGIN
+def surely_safe(point: Point, step: Array) -> bool:
+    return 2 * point.reach * float(np.abs(step).max(initial=0.0)) < SAFE_MARGIN
 
 
 def _at_minimum(problem: LinearProblem, point: Point, step: Array, factor: Factor) -> Solution:
@@ -46,9 +49,9 @@ def _at_minimum(problem: LinearProblem, point: Point, step: Array, factor: Facto
     return Solution(x, point.loss - gap / 2, root, root.shape[1], proved=True, gap=gap)
 
 
-def _investigate(problem: LinearProblem, end: Descent) -> Solution:
+def _investigate(problem: LinearProblem, end: Descent, moderate: Array) -> Solution:
     """Take out the collinear directions, then the separated pairs, until the rest is certified."""
-    level = problem.evaluate(np.zeros(problem.size))
+    level = problem.evaluate(moderate)
     factor = factorise(problem, level)
     rank, whole, collinear = factor.root.shape[1], problem, None
     if factor.flat.shape[1]:
@@ -77,7 +80,7 @@ def _peel(whole: LinearProblem, level: Point, end: Descent) -> Solution:
     reduced, flat, alarm = whole, None, 1e-3
     separated = Counts(0, np.zeros((0, 0), np.int64), np.zeros(0, np.int64))
     for _ in range(_MOST_ROUNDS):
-        if solution := _certified(reduced, end):
+        if solution := _certified(reduced, end, level.x):
             break
         x, direction = end.point.x, None
         if whole.penalty is None:
@@ -101,32 +104,34 @@ def _peel(whole: LinearProblem, level: Point, end: Descent) -> Solution:
     return _with_stand_ins(whole, level, reduced, flat, separated, solution)
 
 
-def _certified(problem: LinearProblem, end: Descent) -> Solution | None:
+def _certified(problem: LinearProblem, end: Descent, moderate: Array) -> Solution | None:
     point = end.point
-    if not end.settled and -point.gradient.dot(end.step) > 1e-13 * problem.weight:
+    if not end.settled and -point.gradient.dot(end.step) > 1e-13 * (
+        problem.weight + problem.events
+    ):
         return None
     factor = factorise(problem, point)
     step = factor.solve(-point.gradient)
     if factor.flat.shape[1] or -point.gradient.dot(step) > CLOSE * point.loss:
         return None
-    if not (end.settled and _surely_safe(point, step)):
-        # The bound would hold up to _SAFE_MARGIN, but the standard errors need a settled point.
+    if not (end.settled and surely_safe(point, step)):
+        # The bound would hold up to SAFE_MARGIN, but the standard errors need a settled point.
         margins = spread(problem, problem.embedded(step))
         if margins.largest_kept > max(1e-6, min(1e3 * spread(problem, point.x).rounding, 1e-2)):
             return None
-    if factor.condition == np.inf and not _beyond_rounding(problem, point, factor):
+    if factor.condition == np.inf and not _beyond_rounding(problem, point, factor, moderate):
         return None
     return _at_minimum(problem, point, step, factor)
 
 
-def _beyond_rounding(problem: LinearProblem, point: Point, factor: Factor) -> bool:
+def _beyond_rounding(problem: LinearProblem, point: Point, factor: Factor, moderate: Array) -> bool:
     """Whether the gradient's rounding is too small to have hidden a long step.
 
     Rows far out along a separating direction add less to the gradient than its last digit.
     """
     hidden = EPSILON * np.linalg.norm(np.sqrt(point.hessian.diagonal())[:, None] * factor.root)
     unpenalised = replace(problem, penalty=None)
-    scores = np.trace(unpenalised.hessian_products(np.zeros(problem.size), factor.root)[1])
+    scores = np.trace(unpenalised.hessian_products(moderate, factor.root)[1])
     return bool(hidden * np.sqrt(scores) < 1e-3)
 
 

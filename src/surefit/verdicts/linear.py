@@ -39,7 +39,7 @@ def judge(solution: Solution, terms: Terms, dataset: Dataset, penalised: bool) -
     if solution.runaway is None:
         advice = (
             " Many parameters fit equally well; these are the smallest in standardised units."
-            " Drop a column, or add a penalty with l2."
+            ' Drop a column, or add a penalty with l2 (l2="auto" chooses its size).'
         )
         return Finding(Verdict.NOT_UNIQUE, relations + advice, tied) if tied.any() else _PROVED
     diverging = moving(terms, solution.runaway.flat)
@@ -49,11 +49,16 @@ def judge(solution: Solution, terms: Terms, dataset: Dataset, penalised: bool) -
         others = " The other parameters are estimated as usual."
         if not solution.proved:
             others = " The other parameters could not be verified."
+    remedy = 'add a penalty with l2 (l2="auto" chooses its size)'
+    if len(dataset.target.levels or ()) == 2:
+        remedy = f"use Logistic(firth=True), or {remedy}"
+    elif dataset.target.levels is None and solution.runaway.rows == dataset.count:
+        remedy = "some counts must be above zero"
     explanation = (
         f"{_describe_separation(solution.runaway, terms, diverging, dataset)} So the loss keeps "
         f"falling as {listing(names)} {'grows' if len(names) == 1 else 'grow'} without limit, and "
         f"no best value exists.{others} Predictions use large stand-in values. For finite "
-        f"estimates, add a penalty with l2. {relations}"
+        f"estimates, {remedy}. {relations}"
     )
     return Finding(Verdict.NO_FINITE_MINIMUM, explanation.strip(), diverging | tied, diverging)
 
@@ -107,6 +112,13 @@ def _describe_separation(runaway: Runaway, terms: Terms, moves: Array, dataset: 
     classes: Sequence[Any] = [level_text(name) for name in dataset.target.levels or ()]
     involved = _involved(terms, moves)
     columns = listing([label for label in involved if label != "intercept"] or involved, 6)
+    if not classes:
+        return (
+            f"{dataset.target.name} is zero in {runaway.rows:,} of {dataset.count:,} rows that can "
+            f"be told from the rest by {columns}."
+            if runaway.rows < dataset.count
+            else f"{dataset.target.name} is zero in every row."
+        )
     complete = runaway.pairs == runaway.class_rows[:, None]
     np.fill_diagonal(complete, True)
     if complete.all():

@@ -1,7 +1,8 @@
 """What a direction does to the rows: by how much it favours each row's own class over each other.
 
 A row and a class that is not its own make a pair. The direction's margin on the pair is the score
-that it adds to the own class, less what it adds to the other.
+that it adds to the own class, less what it adds to the other. A count of zero is like the
+first of two classes. Any other count loses by a change either way, so its margin is never positive.
 """
 
 import math
@@ -24,6 +25,7 @@ from surefit.kernels.primitives import (
     where,
 )
 from surefit.models.linear_problem import LinearProblem
+from surefit.models.losses import poisson
 from surefit.models.row_sums import to_margins
 
 _NO_PAIR, _KEPT, _RULED_OUT = 0.0, 1.0, 2.0
@@ -45,7 +47,7 @@ def spread(problem: LinearProblem, direction: Array) -> Spread:
 
     def extremes(block: Block) -> Array:
         found = np.empty(4)
-        kernel(block, *directions, _room(problem, block), found)
+        kernel(block, *directions, _counts(problem), _room(problem, block), found)
         return found
 
     found: Array = problem.source.reduce(extremes, lambda a, b: np.minimum(a, b), problem.scores)
@@ -59,12 +61,12 @@ def spread(problem: LinearProblem, direction: Array) -> Spread:
 
 @portable
 def _find_extremes(
-    block: Block, direction: Values, away: Values, room: Values, found: Values
+    block: Block, direction: Values, away: Values, counts: bool, room: Values, found: Values
 ) -> None:
     """The least kept margin, minus the greatest, the least ruled out, minus the largest term."""
     margins, states = room[0], room[1]
-    _find_margins(block, direction, margins)
-    _find_states(block, away, states)
+    _find_margins(block, direction, counts, margins)
+    _find_states(block, away, counts, states)
     least, greatest, other, term = math.inf, -math.inf, math.inf, 1.0
     for k in range(len(margins)):
         for at in packs(margins):
@@ -84,8 +86,8 @@ def least_above(problem: LinearProblem, direction: Array, floor: float) -> float
 
     def least(block: Block) -> float:
         margins, states = _room(problem, block)
-        _find_margins(block, direction.reshape(problem.scores, -1), margins)
-        _find_states(block, problem.away, states)
+        _find_margins(block, direction.reshape(problem.scores, -1), _counts(problem), margins)
+        _find_states(block, problem.away, _counts(problem), states)
         return float(margins[(states != _NO_PAIR) & (margins > floor)].min(initial=np.inf))
 
     return problem.source.reduce(least, min, problem.scores)
@@ -141,27 +143,35 @@ def ruled_out_margins(problem: LinearProblem, directions: Array, most: int) -> A
     return problem.source.reduce(gather, join, slots + scores * directions.shape[1])
 
 
+def _counts(problem: LinearProblem) -> bool:
+    return problem.loss is poisson
+
+
 def _room(problem: LinearProblem, block: Block) -> Array:
     return np.empty((2, problem.scores, block.sides.shape[1]))
 
 
 def _ruled_out(problem: LinearProblem, block: Block) -> Array:
     states = _room(problem, block)[0]
-    tiered(problem.source.fused, _find_states)(block, problem.away, states)
+    tiered(problem.source.fused, _find_states)(block, problem.away, _counts(problem), states)
     return states == _RULED_OUT
 
 
 @portable
-def _find_margins(block: Block, direction: Values, margins: Values) -> None:
+def _find_margins(block: Block, direction: Values, counts: bool, margins: Values) -> None:
     apply_design(block, direction, margins)
     to_margins(margins, block.sides[TARGET])
+    if counts:
+        for at in packs(margins):
+            margin = margins[0, at]
+            margins[0, at] = where(block.sides[TARGET, at] > 0.0, -abs(margin), margin)
 
 
 @portable
-def _find_states(block: Block, away: Values, states: Values) -> None:
+def _find_states(block: Block, away: Values, counts: bool, states: Values) -> None:
     """Whether each (class, row) entry is a pair, and if so whether `away` rules it out."""
     if len(away):
-        _find_margins(block, away, states)
+        _find_margins(block, away, counts, states)
     least = 1.0 if len(away) else math.inf
     for k in range(len(states)):
         own = k if len(states) > 1 else -1
