@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from surefit.errors import InputError as InputError
     from surefit.models.specs import Linear as Linear
     from surefit.models.specs import Logistic as Logistic
+    from surefit.models.specs import Poisson as Poisson
     from surefit.models.specs import Softmax as Softmax
     from surefit.verdicts.verdict import Verdict as Verdict
 
@@ -19,7 +20,7 @@ _HOMES = {
     "api.objective": ["Objective"],
     "api.result": ["Fit"],
     "errors": ["InputError"],
-    "models.specs": ["Linear", "Logistic", "Softmax"],
+    "models.specs": ["Linear", "Logistic", "Poisson", "Softmax"],
     "verdicts.verdict": ["Verdict"],
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}

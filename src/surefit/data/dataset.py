@@ -142,6 +142,10 @@ def _in_role(table: Table, data: Any, given: Any, role: str, taken: list[str]) -
         _check_alignment(data, given, role)
         if name in table.names and _same(column, table.column(name)):
             taken.append(name)
+            return column
+    if role == "offset":
+        # Prediction looks the offset up by name, and log(frame.hours) is still named "hours".
+        return column._replace(name="given offset" if role in table.names else role)
     return column
 
 

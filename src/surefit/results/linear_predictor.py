@@ -1,14 +1,16 @@
 """Predictions of a linear-predictor model, made in the basis in which it was fitted."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from surefit.data.basis import Basis
-from surefit.data.columns import require_numbers
+from surefit.data.columns import as_column, require_numbers
 from surefit.data.inputs import Inputs, refuse_infinity
 from surefit.data.memory import MemorySource
 from surefit.data.tables import Table
+from surefit.errors import InputError, row_name
 from surefit.kernels.columns import ALL_ROWS
 from surefit.kernels.primitives import Array
 
@@ -23,18 +25,47 @@ class LinearPredictor:
     coefficients: Array
     """(scores, slots)."""
     offset: str | None = None
+    """The name of the offset that the model was fitted with."""
 
-    def scores(self, table: Table) -> Array:
-        features, rows, absent = self.inputs.read(table)
-        if not rows:
+    def scores(self, table: Table, offset: Any = None) -> Array:
+        """`offset` is a column's name, its values or one number. By default, the fitted column."""
+        offsets = self._offsets(table, offset)
+        if not table.rows:
+            self.inputs.read(table)
             return np.empty((len(self.coefficients), 0))
-        fused = rows * (self.basis.dense + 4) >= _FUSED_FROM_CELLS
-        source = MemorySource(features, [], ALL_ROWS, rows, self.basis, fused)
+        source, absent = self.source(table)
         scores = source.scores(self.coefficients)
         if not np.isfinite(scores[0]).all():
-            refuse_infinity(features, rows)
+            refuse_infinity(source.features, source.count)
         if absent is not None:
             scores[:, absent] = np.nan
-        if self.offset is not None and self.offset in table.names:
-            scores += require_numbers(table.column(self.offset), "The offset column").values
+        if offsets is not None:
+            scores += offsets
         return scores
+
+    def source(self, table: Table) -> tuple[MemorySource, Array | None]:
+        """The table's rows in the model's basis, and which of them lack a category."""
+        features, rows, absent = self.inputs.read(table)
+        fused = rows * (self.basis.dense + 4) >= _FUSED_FROM_CELLS
+        return MemorySource(features, [], ALL_ROWS, rows, self.basis, fused), absent
+
+    def _offsets(self, table: Table, given: Any) -> Array | None:
+        if self.offset is None:
+            return None
+        if given is None and not (table.named and self.offset in table.names):
+            raise InputError(
+                "The model was fitted with an offset, so a prediction needs one too. Pass "
+                f"offset= (0 for none), or give the data a column {self.offset!r}."
+            )
+        return side_values(table, self.offset if given is None else given, "offset")
+
+
+def side_values(table: Table, given: Any, role: str) -> Array:
+    """A number for each row, from a column's name, its values or one number for all."""
+    column = table.column(given) if isinstance(given, str) else as_column(given, role)
+    values = require_numbers(column, f"The {role} column").values
+    if len(values) not in (1, table.rows):
+        raise InputError(f"The data have {table.rows:,} rows, but the {role} has {len(values):,}.")
+    if (infinite := np.isinf(values)).any():
+        raise InputError(f"The {role} is infinite in {row_name(int(infinite.argmax()))}.")
+    return np.broadcast_to(values, table.rows)

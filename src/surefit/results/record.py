@@ -1,6 +1,5 @@
 """Everything that a fit found. It holds no training rows."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -21,6 +20,30 @@ class Model(Protocol):
 class Predictor(Protocol):
     def scores(self, table: Table) -> Array:
         """(scores, rows): the prediction, or the classes' logits. NaN where an input is missing."""
+
+
+@dataclass(frozen=True)
+class Statistics:
+    """How well the model fits its own rows. None where a figure has no meaning."""
+
+    r_squared: float | None = None
+    adjusted_r_squared: float | None = None
+    log_likelihood: float | None = None
+    aic: float | None = None
+    bic: float | None = None
+    accuracy: float | None = None
+    auc: float | None = None
+    overdispersion: float | None = None
+    """Of counts: how many times the variance that Poisson's law allows they have."""
+    failure: str | None = None
+    """Why there are no figures."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sandwich:
+    kind: str
+    mix: Array
+    """`covariance_root` times this is the root of the robust covariance."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -63,32 +86,10 @@ class Record:
     """A dataclass of what only this kind of model has."""
     notes: Sequence[str] = ()
     """What was assumed or chosen on the user's behalf."""
-
-    def to_dict(self) -> dict[str, Any]:
-        """The result as plain values that `json.dumps` writes as strict JSON."""
-        return {
-            "model": self.model.kind,
-            "target": self.target,
-            "verdict": self.verdict.value,
-            "explanation": self.explanation,
-            "loss": _finite(self.loss),
-            "rss": _finite(self.rss),
-            "params": dict(zip(self.names, map(_finite, self.params))),
-            "stderr": dict(zip(self.names, map(_finite, self.stderr))),
-            "undetermined": list(self.undetermined),
-            "diverging": list(self.diverging),
-            "rank": self.rank,
-            "rows": self.rows,
-            "rows_dropped": self.rows_dropped,
-            "missing": dict(self.missing),
-            "classes": self.classes and [_plain(label) for label in self.classes],
-            "notes": list(self.notes),
-        }
-
-
-def _finite(value: float | None) -> float | None:
-    return float(value) if value is not None and math.isfinite(value) else None
-
-
-def _plain(label: Any) -> Any:
-    return label if isinstance(label, (str, int, float)) else str(label)
+    sandwich: Sandwich | None = None
+    """Set where `stderr` is robust to unequal variances."""
+    weighting: str | None = None
+    """What weighted the rows: "", "weights", "sigma" or "weights and sigma"."""
+    statistics: Statistics | None = None
+    flat_probes: Array | None = None
+    """Directions that move a prediction further than the root does only if it is undetermined."""
