@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from surefit.api.fitting import fit as fit
+    from surefit.api.loading import load as load
     from surefit.api.objective import Objective as Objective
     from surefit.api.result import Fit as Fit
     from surefit.errors import InputError as InputError
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 # Each name is imported when it is first used, so that the command starts quickly.
 _HOMES = {
     "api.fitting": ["fit"],
+    "api.loading": ["load"],
     "api.objective": ["Objective"],
     "api.result": ["Fit"],
     "errors": ["InputError"],

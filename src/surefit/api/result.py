@@ -2,7 +2,6 @@
 
 import os
 from functools import cached_property
-from importlib import import_module
 from typing import TYPE_CHECKING, Any, Self
 
 from surefit.data.tables import open_table
@@ -132,7 +131,9 @@ class Fit(Record):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to a file that `surefit.load` reads. It holds no training rows."""
-        import_module("surefit.results.storage").save(self, path)
+        from surefit.results import storage
+
+        storage.save(self, path)
 
     @cached_property
     def singular_values(self) -> Array | None:

@@ -1,21 +1,20 @@
 """Reading a CSV or Parquet file."""
 
 import os
-from pathlib import Path
 
 import polars as pl
 
+from surefit.data.paths import existing_file
 from surefit.data.tables import Table
-from surefit.errors import InputError, suggestion
+from surefit.errors import InputError
+from surefit.writing import protect
 
 _MISSING_WORDS = ["", "NA", "N/A", "NaN", "nan", "null", "NULL"]
 
 
 def read_file(location: str | os.PathLike[str]) -> Table:
-    path = Path(location).expanduser()
-    if not path.is_file():
-        neighbours = os.listdir(path.parent) if path.parent.is_dir() else []
-        raise InputError(f"There is no file {str(path)!r}.{suggestion(path.name, neighbours)}")
+    path = existing_file(location)
+    protect(path)
     try:
         if path.suffix.lower() in (".parquet", ".pq"):
             frame = pl.read_parquet(path, glob=False)

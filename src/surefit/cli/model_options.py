@@ -1,0 +1,55 @@
+"""The options that describe a model. Each is the argument of the same name in Python."""
+
+import dataclasses
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+import surefit as sf
+from surefit.cli.groups import changed, flag
+from surefit.errors import InputError
+
+if TYPE_CHECKING:
+    from surefit.data.columns import Column
+    from surefit.data.tables import Table
+
+
+class ModelName(StrEnum):
+    LINEAR = "linear"
+    LOGISTIC = "logistic"
+    SOFTMAX = "softmax"
+
+
+@dataclass(frozen=True)
+class ModelOptions:
+    model: Annotated[ModelName | None, Option(help="Default: chosen from the target.")] = None
+    degree: Annotated[int, Option(help="Add powers and products up to this degree.")] = 1
+    intercept: Annotated[bool, Option(help="Fit a constant term.")] = True
+    l2: Annotated[float, Option(help="A penalty on the squares of the coefficients.")] = 0
+
+    def build(self, table: "Table", target: str) -> Any:
+        """The model. If the target decided which, the table's notes say so."""
+        settings = changed(self)
+        name = settings.pop("model", None)
+        if name is None:
+            name, reason = _suited_to(table.column(target))
+            note = f"The model is {name}, since {reason}; --model changes it."
+            table.notes = (note, *table.notes)
+        kind = getattr(sf, name.capitalize())
+        accepted = {field.name for field in dataclasses.fields(kind)}
+        for setting, value in settings.items():
+            if setting not in accepted:
+                raise InputError(f"{flag(setting, value)} does not apply to a {name} model.")
+        return kind(**settings)
+
+
+def _suited_to(target: "Column") -> tuple[ModelName, str]:
+    from surefit.data.columns import as_category
+
+    if len(as_category(target).levels or ()) == 2:
+        return ModelName.LOGISTIC, f"{target.name} has two values"
+    if target.levels is not None:
+        return ModelName.SOFTMAX, f"{target.name} is text"
+    return ModelName.LINEAR, f"{target.name} holds numbers"

@@ -1,0 +1,79 @@
+"""`surefit predict`."""
+
+import sys
+from contextlib import nullcontext
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+import surefit as sf
+from surefit.cli.data_options import FileOptions, column_names, columns_option
+from surefit.cli.groups import with_groups
+from surefit.errors import InputError
+from surefit.writing import atomically, check_writable, protect
+
+if TYPE_CHECKING:
+    from surefit.data.tables import Table
+
+
+@with_groups
+def predict(
+    model: Annotated[str, Argument(help="A file that `fit --save` wrote.", metavar="MODEL")],
+    file: FileOptions,
+    output: Annotated[
+        str | None, Option(help="Write here, not to standard output.", metavar="FILE")
+    ] = None,
+    keep: Annotated[list[str] | None, columns_option("Columns to copy to the output.")] = None,
+    probabilities: Annotated[
+        bool, Option("--probabilities", help="Add a column for the probability of each class.")
+    ] = False,
+    interval: Annotated[
+        float | None,
+        Option(help="Add a prediction interval of this level, such as 0.95.", metavar="LEVEL"),
+    ] = None,
+) -> None:
+    """Predict with a saved model. The output is CSV, with one line for each row of the data.
+
+    A row that lacks an input has an empty prediction.
+    """
+    import polars as pl
+
+    from surefit.data.paths import existing_file
+    from surefit.results.csv_output import write_csv
+
+    fit = sf.load(model)
+    if not isinstance(fit, sf.Fit):
+        raise InputError(f"{model!r} is a next-word model. Use `surefit text generate`.")
+    protect(existing_file(model))
+    table = file.open()
+    if output is not None:
+        check_writable(output)
+    found = _predicted(fit, table, probabilities)
+    if interval is not None:
+        if fit.classes is not None:
+            raise InputError("A class has no --interval. Use --probabilities.")
+        found["lower"], found["upper"] = fit.predict_interval(table, interval)
+    kept = {name: table.values_at(table.position(name)) for name in column_names(keep, table) or ()}
+    if clash := kept.keys() & found.keys():
+        raise InputError(f"--keep names {min(clash)!r}, which is also a column of the output.")
+    with nullcontext(sys.stdout.buffer) if output is None else atomically(output) as stream:
+        write_csv(pl.DataFrame(kept | found), stream)
+
+
+def _predicted(fit: "sf.Fit", table: "Table", probabilities: bool) -> dict[str, Any]:
+    import polars as pl
+
+    from surefit.data.columns import level_text
+    from surefit.results import classes
+
+    if fit.classes is None:
+        if probabilities:
+            raise InputError("This model predicts numbers, so it has no --probabilities.")
+        return {"prediction": fit.predict(table)}
+    labels, scores = [level_text(label) for label in fit.classes], fit.predictor.scores(table)
+    chosen = pl.Series(classes.labels(scores, range(len(labels))), nan_to_null=True)
+    found: dict[str, Any] = {"prediction": pl.Series(labels).gather(chosen.cast(pl.UInt32))}
+    if probabilities:
+        names = (f"probability_{label}" for label in labels)
+        found.update(zip(names, classes.probabilities(scores).T))
+    return found

@@ -1,0 +1,16 @@
+"""The only types that a model file can hold, by module.
+
+A file names a type and its fields, so both names are part of the format: to rename one, or to
+add a field that has no default, takes a new version of it.
+"""
+
+STORED_TYPES = {
+    "api.result": ["Fit"],
+    "data.basis": ["Basis"],
+    "data.inputs": ["Inputs"],
+    "models.specs": ["Linear", "Logistic", "Poisson", "Softmax"],
+    "results.linear_predictor": ["LinearPredictor"],
+    "results.record": ["Sandwich", "Statistics"],
+    "solvers.history": ["History"],
+    "verdicts.verdict": ["Verdict"],
+}

@@ -1,0 +1,135 @@
+import io
+import json
+import zipfile
+from importlib import import_module
+
+import numpy as np
+import pandas as pd
+import pytest
+from known import table
+from numpy.testing import assert_array_equal
+
+import surefit as sf
+from surefit.stored_types import STORED_TYPES
+
+
+def rows(count=200):
+    x, y = table(count, 2)
+    kind = np.random.default_rng(1).choice(["north", "süd", "=1+1"], count)
+    frame = pd.DataFrame({"a": x[:, 0], "b": x[:, 1], "kind": kind, "y": y})
+    return frame.assign(
+        twice=2 * frame.a,
+        flag=y > np.median(y),
+        side=np.where(frame.a > frame.a.median(), "up", "down"),
+        third=pd.qcut(y, 3, labels=False),
+        band=pd.cut(frame.b, 2),
+    )
+
+
+FITS = {
+    "linear": (sf.Linear(), "y", ["a", "kind", "b"]),
+    "polynomial": (sf.Linear(degree=8, l2=1e-3), "y", ["a", "b"]),
+    "collinear": (sf.Linear(intercept=False), "y", ["a", "twice"]),
+    "intervals as levels": (sf.Linear(), "y", ["band"]),
+    "logistic": (sf.Logistic(), "flag", ["a", "kind"]),
+    "separated": (sf.Logistic(), "side", ["a", "b"]),
+    "softmax": (sf.Softmax(), "third", ["b", "kind"]),
+}
+
+
+@pytest.mark.parametrize("name", FITS)
+def test_a_loaded_model_is_the_same_bit_for_bit(name, tmp_path):
+    model, target, features = FITS[name]
+    data = rows()
+    fit = sf.fit(model, data, target, features=features)
+    fit.save(tmp_path / "first")
+    loaded = sf.load(tmp_path / "first")
+    assert_array_equal(loaded.predict(data), fit.predict(data), strict=True)
+    if fit.classes:
+        assert_array_equal(loaded.predict_proba(data), fit.predict_proba(data), strict=True)
+    assert (loaded.model, loaded.to_dict(), str(loaded)) == (model, fit.to_dict(), str(fit))
+    assert loaded.verdict is fit.verdict
+    loaded.save(tmp_path / "second")
+    assert (tmp_path / "second").read_bytes() == (tmp_path / "first").read_bytes()
+
+
+def test_the_file_does_not_grow_with_the_rows(tmp_path):
+    for count in (200, 20_000):
+        sf.fit(sf.Linear(), rows(count), "y", features=["a", "kind"]).save(tmp_path / str(count))
+    assert (tmp_path / "20000").stat().st_size < (tmp_path / "200").stat().st_size + 200
+
+
+def test_every_stored_type_is_where_the_list_says_and_has_its_own_name():
+    names = [(home, name) for home, names in STORED_TYPES.items() for name in names]
+    assert len({name for _, name in names}) == len(names)
+    for home, name in names:
+        assert getattr(import_module(f"surefit.{home}"), name).__module__ == f"surefit.{home}"
+
+
+@pytest.fixture
+def saved(tmp_path):
+    sf.fit(sf.Linear(), rows(), "y", features=["a", "kind"]).save(tmp_path / "model")
+    return tmp_path / "model"
+
+
+def rewrite(path, change, compression=zipfile.ZIP_STORED):
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    document = json.loads(members["model.json"])
+    change(document, members)
+    members["model.json"] = json.dumps(document)
+    with zipfile.ZipFile(path, "w", compression) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+
+
+def npy(array):
+    np.save(buffer := io.BytesIO(), array)
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda doc, _: doc.update(version=2), "newer surefit.*version 2"),
+        (lambda doc, _: doc["model"].update(type="Forest"), "newer surefit.*Forest"),
+        (lambda doc, _: doc["model"]["fields"].update(mood=1), "newer surefit.*mood"),
+        (lambda doc, _: doc["model"]["fields"].pop("params"), "damaged"),
+        (lambda doc, _: doc.update(model=[1]), "damaged"),
+        (lambda doc, _: doc.update(format="other"), "damaged"),
+        (lambda _, members: members.pop("arrays/0.npy"), "damaged"),
+        (lambda _, members: members.update({"arrays/0.npy": npy(np.array([{}]))}), "pickle"),
+    ],
+)
+def test_a_changed_file_is_refused(saved, change, message):
+    rewrite(saved, change)
+    with pytest.raises(sf.InputError, match=message):
+        sf.load(saved)
+
+
+def test_a_compressed_archive_is_refused(saved):
+    rewrite(saved, lambda *_: None, zipfile.ZIP_DEFLATED)
+    with pytest.raises(sf.InputError, match="compressed"):
+        sf.load(saved)
+
+
+def test_a_damaged_file_never_gives_another_model(saved):
+    whole, original, refused = saved.read_bytes(), sf.load(saved), 0
+    data = rows(20)
+    for at in range(0, len(whole), 13):
+        saved.write_bytes(whole[:at])
+        with pytest.raises(sf.InputError, match="damaged"):
+            sf.load(saved)
+        saved.write_bytes(whole[:at] + bytes([whole[at] ^ 4]) + whole[at + 1 :])
+        try:
+            assert_array_equal(sf.load(saved).predict(data), original.predict(data))
+        except sf.InputError:
+            refused += 1
+    assert refused > len(whole) / 13 / 2
+
+
+def test_a_model_is_never_saved_over_its_data(tmp_path):
+    rows().to_csv(tmp_path / "data.csv", index=False)
+    fit = sf.fit(sf.Linear(), tmp_path / "data.csv", "y", features=["a"])
+    with pytest.raises(sf.InputError, match="it is an input"):
+        fit.save(tmp_path / "data.csv")
