@@ -1,10 +1,13 @@
 """Fitting the linear-predictor models."""
 
+from contextlib import nullcontext
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from surefit.api.families import Outcome, Roles
+from surefit.data.basis import Basis
 from surefit.data.cleaning import NeedsCleaning, clean, clean_labels
 from surefit.data.dataset import Dataset, select
 from surefit.errors import InputError
@@ -12,15 +15,20 @@ from surefit.kernels.primitives import Array
 from surefit.kernels.threads import serial_blas
 from surefit.models import losses
 from surefit.models.counts import check_counts, log_mean_rate
+from surefit.models.lasso import Lasso
 from surefit.models.linear_problem import LinearProblem
 from surefit.models.linear_surface import LinearSurface
 from surefit.models.posing import centred_problem, class_shares, is_wide, raw_basis
-from surefit.models.specs import LinearModel
+from surefit.models.specs import Linear, LinearModel, Logistic
 from surefit.results import spectrum
 from surefit.results.linear import linear_record
 from surefit.solvers.least_squares import solve_least_squares
 from surefit.solvers.solution import Solution, allowing_for_penalty
+from surefit.solvers.tuning import choose_l2
 from surefit.solvers.wide import solve_wide
+from surefit.verdicts.firth import solve_firth
+from surefit.verdicts.huber import solve_huber
+from surefit.verdicts.lasso import solve_lasso
 from surefit.verdicts.likelihood import solve_likelihood
 
 _SERIAL_BLAS_UP_TO = 1500
@@ -43,49 +51,67 @@ def choose(model: LinearModel, data: Any, roles: Roles) -> Dataset:
 
 
 def solve(model: LinearModel, dataset: Dataset, missing: str, start: Any, seed: int) -> Outcome:
-    """The losses are convex, so neither a start nor a seed can change the answer."""
+    """The losses are convex, so no start can change the answer. The seed deals the folds."""
     try:
-        return _solve(model, clean_labels(dataset, missing))
+        return _solve(model, clean_labels(dataset, missing), seed)
     except NeedsCleaning:
         pass
     try:
-        return _solve(model, clean(dataset, missing))
+        return _solve(model, clean(dataset, missing), seed)
     except NeedsCleaning:
         raise InputError(
             "The numbers are so large that their squares overflow. Use larger units."
         ) from None
 
 
-def _solve(model: LinearModel, dataset: Dataset) -> Outcome:
+def _solve(model: LinearModel, dataset: Dataset, seed: int) -> Outcome:
     if is_wide(model, dataset):
-        return _solve_wide(model, dataset)
+        return _solve_wide(model, dataset, seed)
+    if model.l1:
+        lasso = Lasso.of(model, dataset)
+        with serial_blas() if dataset.count * lasso.problem.size > _FEW_CELLS else nullcontext():
+            solution = solve_lasso(lasso, _null_model(lasso.problem, dataset))
+            return _outcome(model, dataset, lasso.problem.source.basis, solution)
     problem = centred_problem(model, dataset)
+    basis = problem.source.basis
     if _FEW_CELLS / dataset.count < problem.size < _SERIAL_BLAS_UP_TO:
         with serial_blas():
-            return _solve_narrow(model, dataset, problem)
-    return _solve_narrow(model, dataset, problem)
+            return _outcome(model, dataset, basis, _minimum(model, seed, problem, dataset))
+    return _outcome(model, dataset, basis, _minimum(model, seed, problem, dataset))
 
 
-def _solve_narrow(model: LinearModel, dataset: Dataset, problem: LinearProblem) -> Outcome:
-    fields, terms = linear_record(model, dataset, problem.source.basis, _minimum(problem, dataset))
+def _outcome(model: LinearModel, dataset: Dataset, basis: Basis, solution: Solution) -> Outcome:
+    fields, terms = linear_record(model, dataset, basis, solution)
     return Outcome(fields, dataset, terms)
 
 
-def _solve_wide(model: LinearModel, dataset: Dataset) -> Outcome:
+def _solve_wide(model: LinearModel, dataset: Dataset, seed: int) -> Outcome:
     if dataset.unchecked:
         raise NeedsCleaning
-    basis, solution = solve_wide(model, dataset, _minimum)
-    fields, terms = linear_record(model, dataset, basis, solution)
+    basis, solution = solve_wide(model, dataset, partial(_minimum, model, seed))
+    outcome = _outcome(model, dataset, basis, solution)
     if model.kind == "linear" and not model.l2:
-        raw, shown = raw_basis(model, dataset), terms.positions()
-        fields["spectrum"] = spectrum.from_rows(dataset, raw, shown, solution.rank)
-    return Outcome(fields, dataset, terms)
+        raw, shown = raw_basis(model, dataset), outcome.layout.positions()
+        outcome.fields["spectrum"] = spectrum.from_rows(dataset, raw, shown, solution.rank)
+    return outcome
 
 
-def _minimum(problem: LinearProblem, dataset: Dataset) -> Solution:
-    if problem.loss is losses.squared:
-        return allowing_for_penalty(problem, solve_least_squares(problem))
-    return allowing_for_penalty(problem, solve_likelihood(problem, _null_model(problem, dataset)))
+def _minimum(model: LinearModel, seed: int, problem: LinearProblem, dataset: Dataset) -> Solution:
+    tuning = None
+    if model.l2 == "auto":
+        tuning = choose_l2(problem, dataset, _null_model(problem, dataset), seed)
+        problem.penalty = tuning.l2 * problem.weight * problem.metric().matrix
+    if isinstance(model, Linear):
+        robust = model.loss == "huber"
+        found = (
+            solve_huber(problem, dataset, model.bend) if robust else solve_least_squares(problem)
+        )
+    elif isinstance(model, Logistic) and model.firth:
+        found = solve_firth(problem, _null_model(problem, dataset))
+    else:
+        found = solve_likelihood(problem, _null_model(problem, dataset))
+    found.tuning = tuning
+    return allowing_for_penalty(problem, found)
 
 
 def _null_model(problem: LinearProblem, dataset: Dataset) -> Array:

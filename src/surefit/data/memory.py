@@ -107,12 +107,14 @@ class MemorySource:
     def on_columns(self, chosen: Array) -> "MemorySource":
         """Some of the number columns, in rising order, and every category. For degree 1."""
         panels, first = [], 0
-        copied = len(chosen) * len(self.sides[0]) <= _COPIED_CELLS
+        copied = len(chosen) * len(self.sides[0]) <= max(
+            _COPIED_CELLS, self.count * self.dense // 8
+        )
         for panel in self.features.panels:
             own = chosen[slice(*chosen.searchsorted([first, first + len(panel)]))] - first
             first += len(panel)
             if len(own):
-                panels += [panel[own]] if copied else [panel[k : k + 1] for k in own]
+                panels += [_taken(panel, own)] if copied else [panel[k : k + 1] for k in own]
         features, basis = replace(self.features, panels=panels), self.basis
         maps = {name: getattr(basis, name)[chosen] for name in ("centre", "scale", "damping")}
         basis = replace(basis, **maps)
@@ -244,6 +246,11 @@ class MemorySource:
         )
         chunks = 1 << max(wanted, 1).bit_length() - 1
         return self._spans(width * -(-self.count // (width * chunks)))
+
+
+def _taken(panel: Array, columns: Array) -> Array:
+    """A copy, gathered in the order in which the values lie."""
+    return panel.T.take(columns, axis=1).T if panel.T.flags.c_contiguous else panel[columns]
 
 
 def add_each(first: Sums, second: Sums) -> Sums:

@@ -9,7 +9,7 @@ from surefit.data.basis import CHEBYSHEV_FROM_DEGREE, Basis
 from surefit.data.blocks import WEIGHT, Block, Reader, fill
 from surefit.data.cleaning import NeedsCleaning
 from surefit.data.dataset import Dataset
-from surefit.data.memory import MemorySource, add_each
+from surefit.data.memory import MemorySource, Pass
 from surefit.kernels.compiler import compiled, tiered
 from surefit.kernels.primitives import (
     EPSILON,
@@ -66,6 +66,23 @@ def centred_design(dataset: Dataset, degree: int, intercept: bool) -> Design:
     if not finite:
         raise NeedsCleaning
     return Design(source, blur, dataset.unchecked)
+
+
+def standardised_design(
+    dataset: Dataset, degree: int, intercept: bool, standardize: bool
+) -> Design:
+    """The basis whose coefficients a penalty acts on: plain powers of the standardised columns."""
+    design = centred_design(dataset, 1, intercept)
+    centred = design.source.basis
+    basis = Basis.raw(len(centred.centre), degree, intercept, centred.level_counts)
+    if standardize:
+        basis.centre, deviation = weighted_moments(design.source)
+        basis.scale = 1 / deviation
+    blur, linear = np.zeros(basis.size), slice(int(intercept), centred.dense)
+    blur[linear] = design.blur[linear] * basis.scale / centred.scale
+    for term, (column, parent, _) in enumerate(basis.recipe, centred.dense):
+        blur[term] = blur[intercept + column] + blur[parent]
+    return Design(MemorySource.of(dataset, basis), blur, design.provisional)
 
 
 @portable
@@ -153,6 +170,22 @@ def _choose_maps(
     return True
 
 
+@portable
+def _add_moments(_: Values, block: Block, scratch: Values, given: Values, sums: Values) -> None:
+    terms, weights = block.terms, block.sides[WEIGHT]
+    summed = 0.0
+    for at in packs(weights):
+        summed = summed + weights[at]
+    sums[0][0] += total(summed)
+    for term in range(len(terms)):
+        first, second = 0.0, 0.0
+        for at in packs(weights):
+            weighted = weights[at] * terms[term, at]
+            first, second = first + weighted, second + weighted * terms[term, at]
+        sums[1][0, term] += total(first)
+        sums[1][1, term] += total(second)
+
+
 def weighted_moments(source: MemorySource) -> tuple[Array, Array]:
     """The mean and standard deviation of each number column.
 
@@ -160,12 +193,9 @@ def weighted_moments(source: MemorySource) -> tuple[Array, Array]:
     """
     basis = source.basis
     linear = slice(int(basis.intercept), basis.intercept + len(basis.centre))
-
-    def sums_of(block: Block) -> list[Array]:
-        values, weights = block.terms[linear], block.sides[WEIGHT]
-        return [weights.sum(keepdims=True), values @ weights, np.square(values) @ weights]
-
-    weight, first, second = source.reduce(sums_of, add_each)
+    task = Pass(_add_moments, _add_moments, 0, ((1,), (2, basis.dense)))
+    weight, sums = source.add_up(task, ())
+    first, second = sums[:, linear]
     if not np.isfinite(second).all():
         raise NeedsCleaning
     mean, square = first / weight * basis.intercept, second / weight

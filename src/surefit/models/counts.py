@@ -76,4 +76,6 @@ def count_totals(source: MemorySource) -> list[float]:
 
 def _sides_of(source: MemorySource) -> MemorySource:
     """A source that is quicker to read, for a pass that looks at no feature."""
-    return source.on_columns(np.empty(0, np.intp)) if isinstance(source, MemorySource) else source
+    if isinstance(source, MemorySource) and source.resident() is None:
+        return source.on_columns(np.empty(0, np.intp))
+    return source

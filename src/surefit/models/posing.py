@@ -119,7 +119,12 @@ def pose(
     if isinstance(model, Poisson):
         problem.loss = losses.poisson
         problem.events, problem.constant = count_totals(source)
-    if model.l2 and not model.l1:
+        if (model.l1 or model.l2) and model.intercept and problem.events == 0:
+            raise InputError(
+                f"{dataset.target.name!r} is zero in every row, so no penalty can keep the "
+                "intercept finite. Some counts must be above zero."
+            )
+    if model.l2 and model.l2 != "auto" and not model.l1:
         problem.penalty = model.l2 * weight * metric().matrix
     return problem
 

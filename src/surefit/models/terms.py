@@ -27,6 +27,8 @@ class Terms:
     references: Sequence[int | None]
     classes: Sequence[Any] = ()
     reference_class: int = 0
+    chosen: dict[str, float] | None = None
+    """The settings of the model that the fit took from the data."""
 
     def names(self) -> list[str]:
         if not self.classes:

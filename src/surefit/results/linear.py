@@ -12,8 +12,10 @@ from surefit.data.inputs import Inputs
 from surefit.models.specs import LinearModel
 from surefit.models.terms import Terms, name_terms
 from surefit.results.linear_predictor import LinearPredictor
+from surefit.results.penalties import add_penalties
 from surefit.solvers.solution import Solution
 from surefit.verdicts.linear import judge
+from surefit.verdicts.remedies import judge_firth, judge_huber, judge_lasso
 from surefit.verdicts.undetermined import row_lengths, steady_references
 
 
@@ -26,7 +28,11 @@ def linear_record(
     terms = name_terms(features, basis, (classes or ()) if len(coefficients) > 1 else ())
     if solution.runaway is not None:
         terms = steady_references(features, terms, solution.runaway.flat)
-    finding = judge(solution, terms, dataset, bool(model.l2))
+    if model.l1 or solution.outliers or getattr(model, "firth", False):
+        special = judge_lasso if model.l1 else judge_huber if solution.outliers else judge_firth
+        finding = special(solution, terms, model, dataset)
+    else:
+        finding = judge(solution, terms, dataset, bool(model.l2))
     names = terms.names()
     converted = terms.parameters(np.concatenate([solution.x[:, None], solution.root], axis=1))
     params, root = converted[:, 0].copy(), converted[:, 1:]
@@ -41,7 +47,9 @@ def linear_record(
             dataset.count - solution.rank + solution.shrinkage,
         )
         fields.update(rss=max(rss, 0.0), residual_dof=dof)
-        if dataset.sigma is None:
+        if solution.outliers:
+            stderr *= math.sqrt(solution.outliers.dispersion)
+        elif dataset.sigma is None:
             fields["dispersion"] = fields["rss"] / dof if dof > 1e-9 else math.nan
             stderr *= math.sqrt(fields["dispersion"])
     if solution.collinear is not None:
@@ -67,6 +75,11 @@ def linear_record(
         basis_root=solution.root,
         notes=(*dataset.notes, *_references(model, dataset, terms)),
     )
+    if model.l1 or model.l2 or solution.outliers or solution.search:
+        add_penalties(fields, model, dataset, solution)
+        terms.chosen = {"l2": fields["details"].l2}
+        if solution.outliers:
+            terms.chosen["bend"] = solution.outliers.bend
     return fields, terms
 
 

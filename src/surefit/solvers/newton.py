@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -44,6 +45,7 @@ def descend(
     """
     budget = passes_for_a_hessian(problem)
     mean_weight = problem.weight / problem.source.count
+    evaluate = partial(problem.evaluate, hessian=not budget)
     suspicious, before = False, math.inf
     for taken in range(_MOST_STEPS):
         solve = factorise(problem, point).solve if careful else _solver(point.hessian)
@@ -52,7 +54,7 @@ def descend(
         stalled = before / 4 < gain < EPSILON * _unit(problem) and taken > 3
         if length <= settled or suspicious or stalled or taken == _MOST_STEPS - 1:
             break
-        moved, whole = _line_search(problem, point, step, gain, hessian=not budget)
+        moved, whole = line_search(problem, point, step, gain, evaluate)
         if moved is point:
             break
         tail = whole and -float(moved.gradient.dot(step)) > gain / 4
@@ -134,15 +136,19 @@ def _length(step: Array) -> float:
     return abs(step.item(abs(step).argmax())) if len(step) else 0.0
 
 
-def _line_search(
-    problem: LinearProblem, point: Point, step: Array, gain: float, hessian: bool
+def line_search(
+    problem: LinearProblem,
+    point: Point,
+    step: Array,
+    gain: float,
+    evaluate: Callable[[Array], Point],
 ) -> tuple[Point, bool]:
     """The first lower point along the step, and whether it is the whole step."""
     step, cut = problem.embedded(step), 1.0
     for _ in range(12):
-        trial = problem.evaluate(point.x + step, hessian)
+        trial = evaluate(point.x + step)
         rise = trial.loss - point.loss
-        if rise <= -1e-4 * gain or rise <= loss_rounding(problem, point) >= gain:
+        if rise <= -1e-4 * gain or rise <= _loss_rounding(problem, point) >= gain:
             return trial, cut == 1.0
         # Cuts grow, since a step out of a flat tail can be too long by many orders of magnitude.
         cut /= 2
@@ -150,8 +156,8 @@ def _line_search(
     return point, False
 
 
-def loss_rounding(problem: LinearProblem, point: Point) -> float:
-    return 64 * EPSILON * (point.loss + problem.events) * (1 + float(np.abs(point.x).sum()))
+def _loss_rounding(problem: LinearProblem, point: Point) -> float:
+    return 64 * EPSILON * (abs(point.loss) + problem.events) * (1 + float(np.abs(point.x).sum()))
 
 
 def _coast(
@@ -164,7 +170,7 @@ def _coast(
 ) -> Point:
     """Gradient passes alone, with an old Hessian that BFGS keeps up to date."""
     memory = Memory(solve, budget)
-    last = math.inf
+    last, evaluate = math.inf, partial(problem.evaluate, hessian=False)
     for _ in range(budget):
         if previous is not None:
             memory.add(problem.restricted(point.x - previous.x), point.gradient - previous.gradient)
@@ -173,7 +179,7 @@ def _coast(
         # The error left after this step is about its length times the rate of convergence.
         if length * min(length / last if last < math.inf else 1.0, 1.0) < settled / 4:
             return point._replace(x=point.x + problem.embedded(step))
-        moved, _ = _line_search(problem, point, step, -float(point.gradient.dot(step)), False)
+        moved, _ = line_search(problem, point, step, -float(point.gradient.dot(step)), evaluate)
         if moved is point:
             break
         previous, point, last = point, moved, length

@@ -39,6 +39,35 @@ class Runaway(NamedTuple):
     class_rows: Array
 
 
+class Tuning(NamedTuple):
+    """The `l2` that cross-validation chose, and the mean held-out loss of each that it tried."""
+
+    l2: float
+    folds: int
+    seed: int
+    tried: list[float]
+    losses: list[float]
+
+
+class Outliers(NamedTuple):
+    """What Huber's loss made of the residuals."""
+
+    bend: float
+    beyond: int
+    rss: float
+    dispersion: float
+    """What multiplies the least-squares covariance."""
+    loose: bool
+    """Whether some parameter rests on rows beyond the bend alone."""
+
+
+class Search(NamedTuple):
+    """For a loss that is not convex: how many starts were tried, and how many ended here."""
+
+    starts: int
+    reached: int
+
+
 @dataclass(slots=True)
 class Solution:
     x: Array
@@ -59,6 +88,9 @@ class Solution:
     """The part of `loss` that is penalty."""
     shrinkage: float = 0.0
     """How many degrees of freedom the penalty takes from `rank`."""
+    tuning: Tuning | None = None
+    outliers: Outliers | None = None
+    search: Search | None = None
 
 
 def allowing_for_penalty(problem: LinearProblem, solution: Solution) -> Solution:

@@ -13,8 +13,7 @@ from scipy.linalg import eigh, svd
 from surefit.data.basis import Basis
 from surefit.data.blocks import dense_rows
 from surefit.data.dataset import Dataset, Features
-from surefit.data.memory import MemorySource
-from surefit.data.scaling import centred_design, weighted_moments
+from surefit.data.scaling import standardised_design
 from surefit.kernels.columns import ALL_ROWS
 from surefit.kernels.primitives import EPSILON, Array
 from surefit.models.linear_problem import LinearProblem
@@ -69,15 +68,10 @@ def solve_wide(
 
 def _standardised_design(model: LinearModel, dataset: Dataset) -> tuple[Basis, Array, float]:
     """The design in coordinates where the size of the coefficients is their plain length."""
-    design = centred_design(dataset, 1, model.intercept)
-    centred = design.source.basis
-    basis = Basis.raw(len(centred.centre), model.degree, model.intercept, centred.level_counts)
-    if model.standardize:
-        basis.centre, deviation = weighted_moments(design.source)
-        basis.scale = 1 / deviation
-    block = MemorySource.of(dataset, basis).block(0, dataset.count)
-    blur = design.blur[model.intercept : centred.dense] * basis.scale / centred.scale
-    return basis, dense_rows(block, basis.size)[: dataset.count], float(np.linalg.norm(blur))
+    source, blur, _ = standardised_design(dataset, model.degree, model.intercept, model.standardize)
+    basis, linear = source.basis, blur[model.intercept :][: len(source.basis.centre)]
+    rows = dense_rows(source.block(0, dataset.count), basis.size)[: dataset.count]
+    return basis, rows, float(np.linalg.norm(linear))
 
 
 def _row_space(design: Array, blur: float) -> tuple[Array, float]:

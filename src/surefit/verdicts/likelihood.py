@@ -58,7 +58,7 @@ def _investigate(problem: LinearProblem, end: Descent, moderate: Array) -> Solut
         collinear = Flat.of(problem, factor)
         whole = problem.holding(pivots(factor.flat, level.hessian.diagonal()))
         level = whole.evaluate(level.x)
-        x = _within(whole, collinear.directions, end.point.x)
+        x = within(whole, collinear.directions, end.point.x)
         end = descend(whole, whole.evaluate(x), careful=True)
     solution = _peel(whole, level, end)
     solution.rank, solution.collinear = rank, collinear
@@ -68,7 +68,7 @@ def _investigate(problem: LinearProblem, end: Descent, moderate: Array) -> Solut
     return solution
 
 
-def _within(problem: LinearProblem, flat: Array, x: Array) -> Array:
+def within(problem: LinearProblem, flat: Array, x: Array) -> Array:
     """The point with the same scores as `x` and with zero in every coefficient that is held."""
     held = np.delete(np.arange(problem.size), problem.restricted(np.arange(problem.size)))
     lengths = np.linalg.norm(flat[held], axis=0)

@@ -78,14 +78,14 @@ def _unproved(solution: Solution) -> Finding:
     )
 
 
-def _involved(terms: Terms, moves: Array) -> list[str]:
+def involved_terms(terms: Terms, moves: Array) -> list[str]:
     """The terms that move for any class."""
     each_class = moves.reshape(-1, len(terms.labels)).max(axis=0)
     return [label for label, moved in zip(terms.labels, each_class) if moved]
 
 
 def _describe_ties(solution: Solution, terms: Terms, tied: Array, rows: int) -> str:
-    involved = _involved(terms, tied)
+    involved = involved_terms(terms, tied)
     constant = terms.basis.intercept and involved[0] == terms.labels[0]
     *others, last = involved[constant:]
     relations = len(terms.labels) - solution.rank // (len(terms.classes[1:]) or 1)
@@ -110,7 +110,7 @@ def _describe_ties(solution: Solution, terms: Terms, tied: Array, rows: int) -> 
 
 def _describe_separation(runaway: Runaway, terms: Terms, moves: Array, dataset: Dataset) -> str:
     classes: Sequence[Any] = [level_text(name) for name in dataset.target.levels or ()]
-    involved = _involved(terms, moves)
+    involved = involved_terms(terms, moves)
     columns = listing([label for label in involved if label != "intercept"] or involved, 6)
     if not classes:
         return (

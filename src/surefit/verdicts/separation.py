@@ -14,6 +14,7 @@ from surefit.kernels.primitives import Array
 from surefit.models.linear_problem import NOWHERE, LinearProblem, Point, symmetric
 from surefit.solvers.newton import Descent
 from surefit.solvers.solution import factorise
+from surefit.verdicts.cone import raise_most
 from surefit.verdicts.margins import least_above, ruled_out_margins, spread
 
 _FADED_MARGIN = 12.0
@@ -79,20 +80,10 @@ def _proof(whole: LinearProblem, level: Point, guide: Array, programme: bool) ->
 
 def _programme(limit: LinearProblem, flat: Array) -> Array | None:
     """The direction among `flat` that separates the most pairs: a guide, good to some 7 digits."""
-    from scipy import sparse
-    from scipy.optimize import linprog
-
     flat = flat / np.abs(flat).max(axis=0)
     size = flat.shape[1]
     margins = ruled_out_margins(limit, flat, _MOST_PROGRAMME_CELLS // (size + 40))
     if margins is None or not len(margins):
         return None
-    pairs = len(margins)
-    # Maximise Σ t subject to margins ≥ t and 0 ≤ t ≤ 1.
-    result = linprog(
-        np.concatenate([np.zeros(size), -np.ones(pairs)]),
-        A_ub=sparse.hstack([sparse.csr_array(-margins), sparse.eye_array(pairs)]),
-        b_ub=np.zeros(pairs),
-        bounds=[(None, None)] * size + [(0, 1)] * pairs,
-    )
-    return 2 * flat @ result.x[:size] if result.success and result.fun < -0.5 else None
+    direction, raised = raise_most(margins)
+    return 2 * flat @ direction if raised.any() else None
