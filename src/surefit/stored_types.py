@@ -10,6 +10,7 @@ STORED_TYPES = {
     "data.inputs": ["Inputs"],
     "models.specs": ["Linear", "Logistic", "Poisson", "Softmax"],
     "results.linear_predictor": ["LinearPredictor"],
+    "results.penalties": ["Penalties"],
     "results.record": ["Sandwich", "Statistics"],
     "solvers.history": ["History"],
     "verdicts.verdict": ["Verdict"],

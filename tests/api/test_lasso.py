@@ -45,7 +45,11 @@ def test_agrees_with_glum(family, l1, l2, tier):
 @pytest.mark.parametrize(("l1", "l2"), [(0.02, 0), (0.01, 0.05), (0, 0.1)])
 @pytest.mark.parametrize(
     ("name", "target", "family"),
-    [("randhie", "mdvis", "poisson"), ("randhie", "mdvis", "normal"), ("anes96", "vote", "binomial")],
+    [
+        ("randhie", "mdvis", "poisson"),
+        ("randhie", "mdvis", "normal"),
+        ("anes96", "vote", "binomial"),
+    ],
 )
 def test_agrees_with_glum_on_real_tables(reference, name, target, family, l1, l2):
     frame = pd.read_csv(reference / "tables" / f"{name}.csv").astype(float)
@@ -123,7 +127,9 @@ def has_other_minima(x, fit):
     bounds = [(None, None)] + [(0, None)] * (2 * x.shape[1])
     limit = [np.abs(found[1:]).sum() + 1e-9]
     ends = [
-        linprog(sign * np.r_[0, mix, -mix], [sizes], limit, design, with_ones(x) @ found, bounds).fun
+        linprog(
+            sign * np.r_[0, mix, -mix], [sizes], limit, design, with_ones(x) @ found, bounds
+        ).fun
         for sign in (1, -1)
     ]
     return -sum(ends) > 1e-5

@@ -1,6 +1,7 @@
 """The options that describe a model. Each is the argument of the same name in Python."""
 
 import dataclasses
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any
@@ -20,6 +21,7 @@ class ModelName(StrEnum):
     LINEAR = "linear"
     LOGISTIC = "logistic"
     SOFTMAX = "softmax"
+    POISSON = "poisson"
 
 
 @dataclass(frozen=True)
@@ -27,11 +29,24 @@ class ModelOptions:
     model: Annotated[ModelName | None, Option(help="Default: chosen from the target.")] = None
     degree: Annotated[int, Option(help="Add powers and products up to this degree.")] = 1
     intercept: Annotated[bool, Option(help="Fit a constant term.")] = True
-    l2: Annotated[float, Option(help="A penalty on the squares of the coefficients.")] = 0
+    l2: Annotated[
+        str, Option(help="A penalty on the squares of the coefficients.", metavar="X|auto")
+    ] = "0"
+    l1: Annotated[float, Option(help="A penalty on their sizes, which sets some to zero.")] = 0
+    standardize: Annotated[bool, Option(help="Penalise standardised columns.")] = True
+    firth: Annotated[bool, Option("--firth", help="Keep logistic estimates finite.")] = False
+    loss: Annotated[
+        str, Option(help="huber limits the pull of outliers.", metavar="squared|huber")
+    ] = "squared"
+    bend: Annotated[
+        float | None, Option(help="The residual at which Huber's loss becomes a line.")
+    ] = None
 
     def build(self, table: "Table", target: str) -> Any:
         """The model. If the target decided which, the table's notes say so."""
         settings = changed(self)
+        with suppress(KeyError, ValueError):  # the model itself refuses any word but "auto"
+            settings["l2"] = float(settings["l2"])
         name = settings.pop("model", None)
         if name is None:
             name, reason = _suited_to(table.column(target))

@@ -51,7 +51,7 @@ def judge(solution: Solution, terms: Terms, dataset: Dataset, penalised: bool) -
             others = " The other parameters could not be verified."
     remedy = 'add a penalty with l2 (l2="auto" chooses its size)'
     if len(dataset.target.levels or ()) == 2:
-        remedy = f"use Logistic(firth=True), or {remedy}"
+        remedy = f"use Firth's correction (firth=True), or {remedy}"
     elif dataset.target.levels is None and solution.runaway.rows == dataset.count:
         remedy = "some counts must be above zero"
     explanation = (
