@@ -6,23 +6,49 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from surefit.api.fitting import fit as fit
     from surefit.api.loading import load as load
+    from surefit.api.minimizing import Minimum as Minimum
+    from surefit.api.minimizing import minimize as minimize
     from surefit.api.objective import Objective as Objective
     from surefit.api.result import Fit as Fit
     from surefit.errors import InputError as InputError
+    from surefit.models.network import Network as Network
     from surefit.models.specs import Linear as Linear
     from surefit.models.specs import Logistic as Logistic
     from surefit.models.specs import Poisson as Poisson
     from surefit.models.specs import Softmax as Softmax
+    from surefit.solvers.optimizers import LBFGS as LBFGS
+    from surefit.solvers.optimizers import SGD as SGD
+    from surefit.solvers.optimizers import Adam as Adam
+    from surefit.solvers.optimizers import GradientDescent as GradientDescent
+    from surefit.solvers.optimizers import LineSearch as LineSearch
+    from surefit.solvers.optimizers import Momentum as Momentum
+    from surefit.solvers.optimizers import Nesterov as Nesterov
+    from surefit.solvers.optimizers import Newton as Newton
+    from surefit.solvers.schedules import CosineDecay as CosineDecay
+    from surefit.solvers.schedules import StepDecay as StepDecay
     from surefit.verdicts.verdict import Verdict as Verdict
 
 # Each name is imported when it is first used, so that the command starts quickly.
 _HOMES = {
     "api.fitting": ["fit"],
     "api.loading": ["load"],
+    "api.minimizing": ["Minimum", "minimize"],
     "api.objective": ["Objective"],
     "api.result": ["Fit"],
     "errors": ["InputError"],
+    "models.network": ["Network"],
     "models.specs": ["Linear", "Logistic", "Poisson", "Softmax"],
+    "solvers.optimizers": [
+        "Adam",
+        "GradientDescent",
+        "LBFGS",
+        "LineSearch",
+        "Momentum",
+        "Nesterov",
+        "Newton",
+        "SGD",
+    ],
+    "solvers.schedules": ["CosineDecay", "StepDecay"],
     "verdicts.verdict": ["Verdict"],
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}

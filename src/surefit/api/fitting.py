@@ -5,6 +5,7 @@ from typing import Any
 
 from surefit.api.families import Outcome, Roles, check_missing, family_of
 from surefit.api.result import Fit
+from surefit.data.cleaning import clean
 from surefit.kernels.tiers import count_job
 
 
@@ -18,6 +19,7 @@ def fit(
     sigma: Any = None,
     offset: Any = None,
     start: Any = None,
+    optimizer: Any = None,
     missing: str = "drop",
     seed: int = 0,
 ) -> Fit:
@@ -33,6 +35,7 @@ def fit(
         sigma: The true standard deviation of each target value. It is not rescaled.
         offset: A known amount that is added to each row's score.
         start: Starting parameters, as a dictionary by name or a vector.
+        optimizer: `GradientDescent()`, `Adam()` and so on. By default, the model's best solver.
         missing: "drop" leaves out rows with a missing value, and says so; "error" refuses them.
         seed: Decides everything that is random.
 
@@ -43,7 +46,12 @@ def fit(
     family = family_of(model)
     check_missing(missing)
     dataset = family.choose(model, data, Roles(target, features, weights, sigma, offset))
-    return as_fit(model, family.solve(model, dataset, missing, start, seed))
+    if optimizer is None:
+        return as_fit(model, family.solve(model, dataset, missing, start, seed))
+    from surefit.api.minimizing import optimized
+
+    surface = family.surface(model, clean(dataset, missing))
+    return as_fit(model, optimized(surface, optimizer, start, seed))
 
 
 def as_fit(model: Any, outcome: Outcome) -> Fit:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from surefit.api.families import Outcome, Roles
+from surefit.api.linear_runs import assess as assess
 from surefit.data.basis import Basis
 from surefit.data.cleaning import NeedsCleaning, clean, clean_labels
 from surefit.data.dataset import Dataset, select

@@ -17,7 +17,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from surefit.kernels.primitives import PORTABLE
+from surefit.kernels.primitives import PORTABLE, portable
 
 _lock = threading.RLock()
 _registered = 0
@@ -35,22 +35,33 @@ if hasattr(os, "register_at_fork"):
 @cache
 def compiled(function: Callable[..., Any], *fixed: Callable[..., Any]) -> Callable[..., Any]:
     """`function` as a kernel that releases the GIL, with its first arguments set to `fixed`."""
-    functions = (function, *fixed)
-    names = [f"f{k}" for k in range(len(functions))]
-    free = ", ".join(f"a{k}" for k in range(function.__code__.co_argcount - len(fixed)))
-    lines = [
-        f"from {f.__module__} import {f.__name__} as {name}" for f, name in zip(functions, names)
-    ]
-    lines += [f"def kernel({free}):", f"    return f0({', '.join([*names[1:], free])})"]
     with _lock:
         import numba
 
         from surefit.kernels.simd.pack import SHARED
 
-        module = generated_module("\n".join(lines) + "\n")
+        module = generated_module(_calling("kernel", function, fixed))
         _register_portable()
         path = _save(module)
         return numba.njit(module.kernel, nogil=True, cache=path is not None, **SHARED)
+
+
+@cache
+def portable_partial(
+    function: Callable[..., Any], *fixed: Callable[..., Any]
+) -> Callable[..., Any]:
+    """`functools.partial` for portable functions."""
+    return portable(generated_module(_calling("partial", function, fixed)).partial)
+
+
+def _calling(name: str, function: Callable[..., Any], fixed: tuple[Any, ...]) -> str:
+    """The source of a function that calls `function` with `fixed` and then its own arguments."""
+    functions = (function, *fixed)
+    names = [f"f{k}" for k in range(len(functions))]
+    free = ", ".join(f"a{k}" for k in range(function.__code__.co_argcount - len(fixed)))
+    lines = [f"from {f.__module__} import {f.__name__} as {n}" for f, n in zip(functions, names)]
+    lines += [f"def {name}({free}):", f"    return f0({', '.join([*names[1:], free])})"]
+    return "\n".join(lines) + "\n"
 
 
 def tiered(fused: bool, function: Callable[..., Any]) -> Callable[..., Any]:

@@ -18,6 +18,9 @@ class Batches(NamedTuple):
     data: Any
     fused: bool
     """Whether `gradient` is portable and `data` is laid out for compiled code."""
+    positions: Array | None = None
+    """Where each parameter lies in `params` and `out`, if not in order; `size` is their length."""
+    size: int = 0
 
 
 class Surface(Protocol):

@@ -68,7 +68,7 @@ def _outer_sums(
     return [[builder.load(cell) for cell in row] for row in cells]
 
 
-def _tile(emit: Callable[..., None], height: int, width: int) -> Any:
+def tile(emit: Callable[..., None], height: int, width: int) -> Any:
     @intrinsic
     def tile(typing_context: Any, out: Any, left: Any, right: Any, i: Any, j: Any) -> Any:
         def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
@@ -100,8 +100,15 @@ def _dots(
         builder.store(builder.fadd(old, builder.fpext(lane_sum(builder, register), old.type)), cell)
 
 
-def _combination(
-    builder: Any, out: _Matrix, coefficients: _Matrix, terms: _Matrix, i: Any, j: Any, *sizes: int
+def combination(
+    builder: Any,
+    out: _Matrix,
+    coefficients: _Matrix,
+    terms: _Matrix,
+    i: Any,
+    j: Any,
+    *sizes: int,
+    add: bool = False,
 ) -> None:
     height, width, lanes = sizes
     rows, starts = _run(builder, i, height, out.height), _run(builder, j, width, out.width, lanes)
@@ -110,14 +117,18 @@ def _combination(
         weights = [splat(builder, builder.load(coefficients.at(row, term)), lanes) for row in rows]
         return weights, [load(builder, terms.at(term, start), lanes) for start in starts]
 
-    for row, sums in zip(rows, _outer_sums(builder, terms.height, 1, factors, terms, *sizes)):
-        for start, register in zip(starts, sums):
-            store(builder, register, out.at(row, start))
+    sums = _outer_sums(builder, terms.height, 1, factors, terms, *sizes)
+    registers = [register for row in sums for register in row]
+    cells = [out.at(row, start) for row in rows for start in starts]
+    if add:
+        registers = [builder.fadd(load(builder, c, lanes), r) for c, r in zip(cells, registers)]
+    for cell, register in zip(cells, registers):
+        store(builder, register, cell)
 
 
-_dot_tile, _dot_strip = _tile(_dots, _HEIGHT, _WIDTH), _tile(_dots, 1, _SINGLE_WIDTH)
-_combination_tile = _tile(_combination, _HEIGHT, _WIDTH)
-_combination_strip = _tile(_combination, 1, _SINGLE_WIDTH)
+_dot_tile, _dot_strip = tile(_dots, _HEIGHT, _WIDTH), tile(_dots, 1, _SINGLE_WIDTH)
+_combination_tile = tile(combination, _HEIGHT, _WIDTH)
+_combination_strip = tile(combination, 1, _SINGLE_WIDTH)
 
 
 @overload(primitives.combine, jit_options=SHARED, strict=False)

@@ -1,0 +1,16 @@
+"""Libraries that only some features need."""
+
+from importlib import import_module
+from typing import Any
+
+
+def require(module: str, extra: str, purpose: str) -> Any:
+    """Import `module`, or name the extra that installs it."""
+    try:
+        return import_module(module)
+    except ModuleNotFoundError as error:
+        raise ModuleNotFoundError(
+            f"{purpose} needs {module}. Install it from surefit's folder with: "
+            f'pip install ".[{extra}]"',
+            name=error.name,
+        ) from error
