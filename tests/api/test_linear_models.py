@@ -173,3 +173,13 @@ def test_a_pickled_fit_predicts_the_same_and_holds_no_rows():
     assert np.array_equal(pickle.loads(saved).predict_proba(x), fit.predict_proba(x))
     with pytest.raises(sf.InputError, match="no training rows"):
         _ = pickle.loads(saved).objective
+
+
+@pytest.mark.parametrize(("model", "classes"), [(sf.Logistic(), 2), (sf.Softmax(), 3)])
+def test_a_weight_is_a_repeated_row_even_for_stand_ins(model, classes):
+    rng = np.random.default_rng(3)
+    x, y, counts = rng.normal(size=(12, 10)), np.arange(12) % classes, rng.integers(1, 5, 12)
+    weighted = sf.fit(model, x, y, weights=counts)
+    repeated = sf.fit(model, x.repeat(counts, axis=0), y.repeat(counts))
+    assert weighted.verdict == "no_finite_minimum"
+    np.testing.assert_allclose(weighted.params, repeated.params, rtol=1e-6)

@@ -1,6 +1,7 @@
 """Turning a linear-predictor model and a dataset into a problem, if it can be solved."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -131,14 +132,16 @@ def pose(
 
 def class_shares(dataset: Dataset) -> Array:
     """Roughly how common each class is; never zero."""
-    counts = _glance(dataset, dataset.target) + 0.5
-    return counts / counts.sum()
+    counts = _glance(dataset, dataset.target)
+    return counts / counts.sum() + 0.5 / _GLANCE
 
 
 def _glance(dataset: Dataset, column: Column) -> Array:
+    """The weight of each level, in some of the rows."""
     step = dataset.count // _GLANCE | 1
-    codes = column.values[dataset.rows[::step]] if len(dataset.rows) else column.values[::step]
-    return np.bincount(codes, minlength=len(column.levels or ()))
+    rows: Any = dataset.rows[::step] if len(dataset.rows) else slice(None, None, step)
+    weights = dataset.weights and dataset.weights.values[rows]
+    return np.bincount(column.values[rows], weights, len(column.levels or ()))
 
 
 def _free_slots(model: LinearModel, dataset: Dataset, design: Design) -> Array | None:

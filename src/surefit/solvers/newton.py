@@ -44,7 +44,8 @@ def descend(
     keeps 1/e of its size; that raises the alarm once the step gains less than `alarm` × the loss.
     """
     budget = passes_for_a_hessian(problem)
-    mean_weight = problem.weight / problem.source.count
+    # In a small table this ignores the count, so a weight leads where repeating its row does.
+    some_rows = problem.weight * min(300 / problem.source.count, 1.0)
     evaluate = partial(problem.evaluate, hessian=not budget)
     suspicious, before = False, math.inf
     for taken in range(_MOST_STEPS):
@@ -58,7 +59,7 @@ def descend(
         if moved is point:
             break
         tail = whole and -float(moved.gradient.dot(step)) > gain / 4
-        suspicious = tail and (gain < alarm * point.loss or moved.loss < alarm * 300 * mean_weight)
+        suspicious = tail and (gain < alarm * point.loss or moved.loss < alarm * some_rows)
         if budget:
             if not suspicious:
                 moved = _coast(problem, moved, solve, budget, settled, point)
