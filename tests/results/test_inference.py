@@ -210,6 +210,16 @@ def test_a_penalised_fit_has_no_p_values():
         fit.robust()
 
 
+@pytest.mark.parametrize(
+    "options", [{"l2": 0.1}, {"l2": "auto"}, {"l1": 0.02}, {"firth": True}], ids=str
+)
+def test_measures_leave_out_the_penalty(options):
+    frame = table()
+    fit = fitted(sf.Logistic(**options), frame, "event", weights="weight")
+    law = stats.bernoulli(fit.predict_proba(frame)[:, 1])
+    assert fit.log_likelihood == pytest.approx(frame["weight"] @ law.logpmf(frame["event"]))
+
+
 def test_bands_keep_their_digits_far_from_zero():
     steps = np.arange(50.0)
     y = np.random.default_rng(0).normal(size=50) + steps**2 / 100

@@ -155,7 +155,8 @@ class FittedRows:
             recorded = math.sqrt(record.rss)
             if abs(math.sqrt(2 * summed) - recorded) <= 1e-7 * recorded + rounding:
                 return True
-        if math.isclose(summed / weight, record.loss, rel_tol=1e-7):
+        penalty = getattr(record.details, "penalty", 0.0)
+        if math.isclose(summed / weight + penalty, record.loss, rel_tol=1e-7):
             return True
         with np.errstate(all="ignore"):
             return math.isclose(self._whole_loss(), record.loss, rel_tol=1e-6)

@@ -55,7 +55,10 @@ def text_page(heading: str, rows: Sequence[Sequence[str]], paragraphs: Sequence[
 
 
 def number(value: float | None, digits: int = 6) -> str:
-    return f"{value:.{digits}g}" if value is not None and math.isfinite(value) else ""
+    if value is None or not math.isfinite(value):
+        return ""
+    text = f"{value:.{digits}g}"
+    return f"{value:.0f}" if "e+" in text and abs(value) < 1e9 else text
 
 
 def visible(text: str) -> str:
