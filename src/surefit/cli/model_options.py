@@ -22,6 +22,7 @@ class ModelName(StrEnum):
     LOGISTIC = "logistic"
     SOFTMAX = "softmax"
     POISSON = "poisson"
+    NETWORK = "network"
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,10 @@ class ModelOptions:
     ] = "squared"
     bend: Annotated[
         float | None, Option(help="The residual at which Huber's loss becomes a line.")
+    ] = None
+    hidden: Annotated[int | None, Option(help="A network's hidden units. Default: 100.")] = None
+    task: Annotated[
+        str | None, Option(help="What a network predicts.", metavar="regression|classification")
     ] = None
 
     def build(self, table: "Table", target: str) -> Any:
