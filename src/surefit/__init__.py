@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from surefit.api.comparison import compare as compare
     from surefit.api.fitting import fit as fit
     from surefit.api.loading import load as load
     from surefit.api.minimizing import Minimum as Minimum
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 
 # Each name is imported when it is first used, so that the command starts quickly.
 _HOMES = {
+    "api.comparison": ["compare"],
     "api.fitting": ["fit"],
     "api.loading": ["load"],
     "api.minimizing": ["Minimum", "minimize"],

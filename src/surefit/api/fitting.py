@@ -6,6 +6,7 @@ from typing import Any
 from surefit.api.families import Outcome, Roles, check_missing, family_of
 from surefit.api.result import Fit
 from surefit.data.cleaning import clean
+from surefit.data.dataset import Dataset
 from surefit.kernels.tiers import count_job
 
 
@@ -46,6 +47,13 @@ def fit(
     family = family_of(model)
     check_missing(missing)
     dataset = family.choose(model, data, Roles(target, features, weights, sigma, offset))
+    return fit_dataset(model, dataset, start, optimizer, missing, seed)
+
+
+def fit_dataset(
+    model: Any, dataset: Dataset, start: Any, optimizer: Any, missing: str, seed: int
+) -> Fit:
+    family = family_of(model)
     if optimizer is None:
         return as_fit(model, family.solve(model, dataset, missing, start, seed))
     from surefit.api.minimizing import optimized

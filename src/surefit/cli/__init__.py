@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from surefit.cli import demo, fit, predict
+from surefit.cli import compare, demo, fit, predict
 from surefit.errors import InputError
 from surefit.kernels.tiers import expect_one_job
 
@@ -15,6 +15,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(fit.fit)
+app.command()(compare.compare)
 app.command()(predict.predict)
 app.command()(demo.demo)
 

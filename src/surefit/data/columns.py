@@ -64,6 +64,8 @@ def readable(values: Array) -> Array:
 
 def as_column(values: Any, name: str) -> Column:
     if type(values) is not np.ndarray:
+        if type(values) is Column:
+            return values._replace(name=name)
         library = library_of(values)
         if library in ("pandas", "polars", "pyarrow") and hasattr(values, "columns"):
             if len(values.columns) != 1:

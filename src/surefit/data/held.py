@@ -3,12 +3,21 @@
 from collections.abc import Sequence
 
 from surefit.data.columns import Column
+from surefit.data.dataset import Features
 from surefit.data.tables import Table
+from surefit.kernels.primitives import Array
 
 
-class HeldTable(Table):
-    def __init__(self, columns: Sequence[Column], rows: int) -> None:
-        super().__init__(tuple(column.name for column in columns), rows, columns.__getitem__)
+def table_of(columns: Sequence[Column], rows: int) -> Table:
+    return Table(tuple(column.name for column in columns), rows, columns.__getitem__)
 
-    def column(self, name: str) -> Column:
-        return self.values_at(self.position(name))
+
+def table_of_rows(features: Features, rows: Array) -> Table:
+    """A copy of some rows."""
+    if len(features.panels) == 1 and not features.categories:
+        matrix = features.panels[0].T[rows]
+        return Table(features.names, len(rows), matrix.T.__getitem__, matrix)
+    numbers = (values[rows] for panel in features.panels for values in panel)
+    columns = list(map(Column, features.number_names, numbers))
+    columns += [column._replace(values=column.values[rows]) for column in features.categories]
+    return table_of(columns, len(rows))

@@ -14,8 +14,9 @@ from surefit.data.basis import Basis
 from surefit.data.blocks import OFFSET, TARGET, WEIGHT, Block, add_transposed, apply_design
 from surefit.data.columns import Column
 from surefit.data.dataset import Dataset
-from surefit.data.held import HeldTable
+from surefit.data.held import table_of
 from surefit.data.memory import MemorySource
+from surefit.data.tables import Table
 from surefit.errors import InputError
 from surefit.kernels.primitives import EPSILON, Array
 from surefit.models import losses
@@ -133,7 +134,7 @@ class FittedRows:
             return score_changes(block, coefficients.reshape(-1, 1), len(coefficients))[0]
         return np.array(self.record.predictor.scores(self._table(block)), np.float64)
 
-    def _table(self, block: Block) -> HeldTable:
+    def _table(self, block: Block) -> Table:
         features, rows = self.dataset.features, block.sides.shape[1]
         columns = list(map(Column, features.number_names, block.terms))
         for column, slots, span in zip(
@@ -142,7 +143,7 @@ class FittedRows:
             columns.append(column._replace(values=slots - span.start))
         if (offset := self.dataset.offset) and offset.name not in features.names:
             columns.append(Column(offset.name, np.zeros(rows)))
-        return HeldTable(columns, rows)
+        return table_of(columns, rows)
 
     def _reproduces(self, summed: float, size: float) -> bool:
         record, weight = self.record, self.dataset.total_weight()

@@ -82,11 +82,13 @@ def _remarks(record: Record) -> list[str]:
         remarks.append(f"There are no intervals or p-values, since {reason}.")
     remarks += record.notes
     if record.rows_dropped:
-        columns = listing(f"{name} ({count:,})" for name, count in record.missing.items())
-        remarks.append(
-            f"Left out {counted(record.rows_dropped, 'row')} with no value in {columns}."
-        )
+        remarks.append(left_out(record.rows_dropped, record.missing))
     return remarks
+
+
+def left_out(rows: int, missing: dict[str, int]) -> str:
+    columns = listing(f"{name} ({count:,})" for name, count in missing.items())
+    return f"Left out {counted(rows, 'row')} with no value in {columns}."
 
 
 def _figures(record: Record, found: Statistics) -> list[str]:

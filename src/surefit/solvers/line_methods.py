@@ -9,7 +9,7 @@ from itertools import count
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import eigh
+from scipy.linalg import eigh, norm
 
 from surefit.errors import InputError
 from surefit.kernels.primitives import EPSILON, Array
@@ -72,7 +72,8 @@ def newton(surface: Surface, here: Place, rate: Rate) -> Iterator[Place]:
 def lbfgs(surface: Surface, here: Place, length: int) -> Iterator[Place]:
     def first_guess(vector: Array) -> Array:
         _, change, curvature = memory.pairs[-1]
-        return vector * (curvature / float(change.dot(change)))
+        length = norm(change, check_finite=False)  # whose square may underflow
+        return vector / length * (curvature / length)
 
     memory = Memory(first_guess, length)
     while True:
