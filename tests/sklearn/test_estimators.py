@@ -39,8 +39,11 @@ EXACT = {"solver": "newton-cholesky", "tol": 1e-12}
         LinearRegression(),
         LogisticRegression(),
         PoissonRegressor(),
-        NetworkRegressor(),
-        NetworkClassifier(),
+        LinearRegression(l1=0.01),
+        LogisticRegression(l1=0.01, l2=0.01),
+        # The default training passes too, but its hundreds of fits would have to be compiled.
+        NetworkRegressor(16, optimizer=sf.LBFGS(steps=40)),
+        NetworkClassifier(16, optimizer=sf.LBFGS(steps=40)),
     ],
     ids=repr,
 )
@@ -89,6 +92,20 @@ def test_poisson():
     rates = linear_model.PoissonRegressor(alpha=0, **EXACT).fit(X, y / WEIGHTS, WEIGHTS)
     ours = PoissonRegressor().fit(X, y, offset=np.log(WEIGHTS))
     assert_allclose(ours.predict(X, offset=0), rates.predict(X))
+
+
+def test_a_network_is_the_one_that_fit_trains():
+    expected = sf.fit(sf.Network(8), X, Y, seed=4).predict(X)
+    np.testing.assert_array_equal(
+        NetworkRegressor(8, random_state=4).fit(X, Y).predict(X), expected
+    )
+
+
+def test_a_network_on_separable_rows_survives_the_underflow_of_its_gradient():
+    x = 3 * np.random.RandomState(0).uniform(size=(20, 3))
+    with pytest.warns(ConvergenceWarning, match="no_finite_minimum"):
+        fitted = NetworkClassifier().fit(x, x[:, 0].astype(int))
+    assert fitted.score(x, x[:, 0].astype(int)) == 1
 
 
 def test_a_separated_first_class_warns_and_keeps_its_row_of_coefficients():
