@@ -47,7 +47,7 @@ def _convert(scores: Array, start: int, stop: int, tile: Array, found: Array, ou
                 found[1, at] = logistic(tile[0, at], 0.0)[1]
         else:
             for at in packs(tile):
-                softmax(tile, at, 0.0, found)
+                softmax(tile, at, 0.0 * tile[0, at], found)  # any label gives the same chances
         for k in range(len(found)):
             copy(out[first:last, k], found[k, : last - first])
 
