@@ -39,11 +39,8 @@ _RATE = 0.01
 def choose(model: Network, data: Any, roles: Roles) -> Dataset:
     if roles.offset is not None:
         raise InputError("A network takes no offset. Give that column as a feature.")
-    dataset = select(data, *roles, classify=model.task != "regression")
-    levels = dataset.target.levels or ()
-    is_numbers = not any(isinstance(level, str) for level in levels)
-    if model.task is None and len(levels) != 2 and is_numbers:
-        dataset = select(data, *roles)
+    classify = None if model.task is None else model.task == "classification"
+    dataset = select(data, *roles, classify=classify)
     if dataset.target.levels is not None and dataset.sigma is not None:
         raise InputError("sigma is the error of a measured number. For classes, use weights.")
     if not dataset.features.names:

@@ -66,9 +66,9 @@ class ModelOptions:
 
 
 def _suited_to(target: "Column") -> tuple[ModelName, str]:
-    from surefit.data.columns import as_category
+    from surefit.data.dataset import has_two_values
 
-    if len(as_category(target).levels or ()) == 2:
+    if has_two_values(target):
         return ModelName.LOGISTIC, f"{target.name} has two values"
     if target.levels is not None:
         return ModelName.SOFTMAX, f"{target.name} is text"

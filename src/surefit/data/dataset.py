@@ -70,9 +70,12 @@ def select(
     weights: Any = None,
     sigma: Any = None,
     offset: Any = None,
-    classify: bool = False,
+    classify: bool | None = False,
 ) -> Dataset:
-    """Give columns their roles. All but the features are a column's name or its values."""
+    """Give columns their roles. All but the features are a column's name or its values.
+
+    If `classify` is None, a target of text or of two values is classes.
+    """
     table = open_table(data)
     if not table.rows:
         raise InputError("The data have no rows.")
@@ -80,6 +83,8 @@ def select(
         raise InputError("There is no target. Give the name of a column, or its values.")
     taken: list[str] = []
     outcome = _in_role(table, data, target, "target", taken)
+    if classify is None:
+        classify = outcome.levels is not None or has_two_values(outcome)
     outcome = as_category(outcome) if classify else require_numbers(outcome, "The target")
     if features is None:
         names = tuple(name for name in table.names if name not in taken) if taken else table.names
@@ -95,6 +100,11 @@ def select(
         names = names if features is not None else tuple(n for n in names if n not in taken)
     inputs = read_features(table, names)
     return Dataset(inputs, outcome, table.rows, table.rows, notes=table.notes, **sides)
+
+
+def has_two_values(column: Column) -> bool:
+    # The first rows settle it for most columns. A missing value can be a third one among them.
+    return len(np.unique(column.values[:64])) <= 3 and len(as_category(column).levels or ()) == 2
 
 
 def read_features(table: Table, names: tuple[str, ...]) -> Features:

@@ -30,10 +30,25 @@ def _pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(thread_count(), thread_name_prefix=_PREFIX)
 
 
+def _alone() -> bool:
+    return thread_count() == 1 or threading.current_thread().name.startswith(_PREFIX)
+
+
+def one_ahead(items: Iterator[Item]) -> Iterator[Item]:
+    """The same items, none of them None. Each is made while the caller works on the one before."""
+    if _alone():
+        yield from items
+        return
+    item = next(items, None)
+    while item is not None:
+        coming = _pool().submit(next, items, None)
+        yield item
+        item = coming.result()
+
+
 def in_order(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
     """`map` across the pool. Few results wait at a time, so they may be large."""
-    nested = threading.current_thread().name.startswith(_PREFIX)
-    if nested or len(items) == 1 or thread_count() == 1:
+    if len(items) == 1 or _alone():
         yield from map(work, items)
         return
     waiting: deque[Future[Result]] = deque()

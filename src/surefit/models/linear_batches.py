@@ -27,6 +27,7 @@ from surefit.models.surface import Batches, Surface
 
 _CACHED_CELLS = 16_000
 _NUMPY_CELLS = 500_000
+_HELD_CELLS = 4_000_000
 
 
 class _Work(NamedTuple):
@@ -98,15 +99,16 @@ def row_batches(
     itemsize = np.dtype(dtype).itemsize
     width = padded(slots, itemsize if count > 1 else 8)
     cells = _CACHED_CELLS if source.fused else _NUMPY_CELLS
-    rows = min(size, max(cells // (source.dense + count + 3), 32) // 32 * 32 or 32)
-    rows = max(rows, min(size, 512 // itemsize // 2))
+    rows = max(cells // (source.dense + count + 3) // 32 * 32, 256 // itemsize)
+    if count == 1 and size == source.count <= _HELD_CELLS // (source.dense + 5):
+        rows = size  # Every step takes the same rows, so their block is filled only once.
     places = positions // slots * width + positions % slots
     factors, per_weight = aligned_zeros((count * width,)), source.count / problem.weight
     factors[places] = per_weight
     gradient = portable_partial(_one_score if count == 1 else _many_scores, problem.loss)
 
-    def make() -> Batches:
-        feed = Feed.of(source, rows, dtype)
+    def make(share: int) -> Batches:
+        feed = Feed.of(source, min(share, rows), dtype)
         length = feed.block.sides.shape[1]
         coefficients, sums = aligned_zeros((2, count, width), dtype)
         scores, bends = aligned_zeros((count, length), dtype), aligned_zeros((1, length), dtype)

@@ -58,6 +58,7 @@ class _Work(NamedTuple):
 def _gradient(
     loss: losses.Loss, work: _Work, order: Array, start: int, stop: int, params: Array, out: Array
 ) -> float:
+    """As `Batches.gradient`; with an empty `out`, only the loss is found."""
     block, scores, summed = work.feed.block, work.scores, 0.0
     copy(work.weights[: len(params)], params)
     layers, sums = layers_of(work.weights, work.shape), layers_of(work.sums, work.shape)
@@ -67,7 +68,8 @@ def _gradient(
         load(work.feed, order, first, min(first + scores.shape[1], stop))
         forward(block, layers, work.hidden, scores)
         summed += apply_loss(loss, block.sides, scores, work.bends)
-        backward(block, layers, work.hidden, scores, work.scratch, sums)
+        if len(out):
+            backward(block, layers, work.hidden, scores, work.scratch, sums)
     share = work.per_weight / (stop - start)
     copy(out, work.sums[: len(out)])
     for at in packs(out):
@@ -90,6 +92,7 @@ class NetworkSurface:
             )
         self.row_loss = losses.logistic if classifies else losses.squared
         self.positions = self._positions(self.shape)
+        self._last: tuple[Array, float, Array] | None = None
 
     @cached_property
     def names(self) -> list[str]:
@@ -117,9 +120,16 @@ class NetworkSurface:
         return self.flattened(Layers(inner, outer, np.zeros(scores)))
 
     def loss(self, params: Array) -> float:
-        return self.loss_and_gradient(params)[0]
+        return self._on_all_rows(params, with_gradient=False)[0]
 
     def loss_and_gradient(self, params: Array) -> tuple[float, Array]:
+        # A run's end point is looked at once for its history and once for its verdict.
+        last = self._last
+        if last is None or not np.array_equal(last[0], params):
+            self._last = last = (params.copy(), *self._on_all_rows(params, with_gradient=True))
+        return last[1], last[2].copy()
+
+    def _on_all_rows(self, params: Array, with_gradient: bool) -> tuple[float, Array]:
         # The work space is taken and put back, so that calls from two threads never share it.
         batches = self.__dict__.pop("_whole", None) or self.batches(
             self.rows, worth_compiling(self.rows * self.shape.size / 10), np.float64
@@ -128,7 +138,9 @@ class NetworkSurface:
         point[batches.positions] = params
         with np.errstate(all="ignore"):
             gradient = tiered(batches.fused, batches.gradient)
-            loss = gradient(batches.data, ALL_ROWS, 0, self.rows, point, out)
+            loss = gradient(
+                batches.data, ALL_ROWS, 0, self.rows, point, out[: len(out) * with_gradient]
+            )
         self._whole = batches
         return float(loss), out[batches.positions]
 
@@ -139,12 +151,12 @@ class NetworkSurface:
             np.dtype(dtype).itemsize,
         )
         shape = self.shape._replace(units=padded(self.shape.units, itemsize))
-        rows = min(size, _FUSED_ROWS if fused else self._numpy_rows())
+        rows = _FUSED_ROWS if fused else self._numpy_rows()
         per_weight, positions = self.rows / self.dataset.total_weight(), self._positions(shape)
         gradient = portable_partial(_gradient, self.row_loss)
 
-        def make() -> Batches:
-            feed = Feed.of(source, rows, dtype)
+        def make(share: int) -> Batches:
+            feed = Feed.of(source, min(share, rows), dtype)
             length = feed.block.sides.shape[1]
             weights, sums = aligned_zeros((2, padded(shape.size, itemsize)), dtype)
             hidden, scratch = aligned_zeros((2, length, shape.units), dtype)

@@ -1,7 +1,7 @@
 """The one loop that applies an update rule to batch after batch."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +19,7 @@ from surefit.kernels.primitives import (
     total,
     where,
 )
+from surefit.kernels.threads import one_ahead
 from surefit.models.surface import Batches
 from surefit.solvers.history import LOSS, NORM, SUMMED_LOSS, Log
 from surefit.solvers.optimizers import Stepper
@@ -30,6 +31,7 @@ _HUGE = 1e200
 _VANISHING = 1e-300
 _SECONDS_AT_A_TIME = 0.05
 _MOST_AT_A_TIME = 1 << 18
+_SHUFFLED_AT_A_TIME = 1 << 16
 
 
 class _Plan(NamedTuple):
@@ -93,6 +95,14 @@ def _take_steps(
     return True
 
 
+def _shuffles(rows: int, epochs: int, seed: int) -> Iterator[Array]:
+    """A permutation of the rows for each epoch, several to an array if they are short."""
+    rng, together = np.random.default_rng(seed), max(_SHUFFLED_AT_A_TIME // rows, 1)
+    for first in range(0, epochs, together):
+        orders = np.tile(np.arange(rows), (min(together, epochs - first), 1))
+        yield rng.permuted(orders, axis=1, out=orders).ravel()
+
+
 class Stepping:
     """A run in progress. How it is cut into calls of `advance` changes no step."""
 
@@ -107,7 +117,7 @@ class Stepping:
         bounds: tuple[Array, Array] | None = None,
     ) -> None:
         """`steps` is the most that will be taken."""
-        self.batches, self.rule, self.rng = batches, optimizer.rule, np.random.default_rng(seed)
+        self.batches, self.rule = batches, optimizer.rule
         size = min(int(optimizer.batch_size or rows), rows)
         self.plan = _Plan(rows, size, optimizer.looks_ahead, bool(bounds), optimizer.constants())
         self.steps_per_epoch = -(-rows // size)
@@ -118,6 +128,7 @@ class Stepping:
             self.state[_LOWER:, self.positions] = bounds
         self.log = Log.empty(self.state.shape[1], steps)
         self._taken = np.zeros(1, np.int64)
+        self._orders = one_ahead(_shuffles(rows, -(-steps // self.steps_per_epoch), seed))
         self._order, self._first_epoch, self._at_a_time = ALL_ROWS, 0, 1
 
     @property
@@ -157,10 +168,7 @@ class Stepping:
             return ALL_ROWS, 0, count
         epoch, batch = divmod(step, per_epoch)
         if (epoch - self._first_epoch) * rows >= len(self._order):
-            epochs = min(-(-count // per_epoch), max(_MOST_AT_A_TIME // rows, 1))
-            order = np.tile(np.arange(rows), (epochs, 1))
-            self._order = self.rng.permuted(order, axis=1, out=order).ravel()
-            self._first_epoch = epoch
+            self._order, self._first_epoch = next(self._orders), epoch
         order = self._order[(epoch - self._first_epoch) * rows :]
         return (
             order,
