@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from surefit.api.minimizing import Minimum as Minimum
     from surefit.api.minimizing import minimize as minimize
     from surefit.api.objective import Objective as Objective
+    from surefit.api.reading import read as read
     from surefit.api.result import Fit as Fit
     from surefit.errors import InputError as InputError
     from surefit.models.network import Network as Network
@@ -36,6 +37,7 @@ _HOMES = {
     "api.loading": ["load"],
     "api.minimizing": ["Minimum", "minimize"],
     "api.objective": ["Objective"],
+    "api.reading": ["read"],
     "api.result": ["Fit"],
     "errors": ["InputError"],
     "models.network": ["Network"],

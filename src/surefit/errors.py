@@ -1,10 +1,33 @@
 """The one error that users catch, and the phrases that its messages share."""
 
-from collections.abc import Iterable, Sequence
+import shlex
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+_in_command = False
 
 
 class InputError(ValueError):
     """The data or the settings cannot be used. The message names the column, row and cause."""
+
+
+@contextmanager
+def naming_flags() -> Iterator[None]:
+    """Meanwhile, messages name the command's flags and not Python's arguments."""
+    global _in_command
+    _in_command = True
+    try:
+        yield
+    finally:
+        _in_command = False
+
+
+def setting(name: str, value: object = None) -> str:
+    """A setting as this user would type it: `--decimal comma`, or `decimal='comma'`."""
+    if not _in_command:
+        return f"{name}={'' if value is None else repr(value)}"
+    flag = f"--{name.replace('_', '-')}"
+    return flag if value is None else f"{flag} {shlex.quote(str(value))}"
 
 
 def row_name(index: int) -> str:

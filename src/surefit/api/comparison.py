@@ -12,7 +12,7 @@ from surefit.data.cleaning import clean
 from surefit.data.dataset import Dataset
 from surefit.data.folds import ALWAYS_FITTED, fold_numbers, keeping_every_level, only_rows
 from surefit.data.held import table_of_rows
-from surefit.data.tables import open_table
+from surefit.data.tables import Names, open_table, with_roles
 from surefit.errors import InputError, counted, listing
 from surefit.kernels.primitives import Array
 from surefit.kernels.tiers import count_job
@@ -37,7 +37,9 @@ def compare(
     data: Any,
     target: Any = None,
     *,
-    features: Sequence[str] | str | None = None,
+    features: Names = None,
+    exclude: Names = None,
+    categorical: Names = None,
     weights: Any = None,
     sigma: Any = None,
     offset: Any = None,
@@ -61,6 +63,7 @@ def compare(
     entries = _entries(models)
     # A file is read once. A frame stays one, so that its index is checked against the target's.
     data = open_table(data) if not hasattr(data, "shape") else data
+    data = with_roles(data, categorical, exclude)
     datasets = []
     for _, model, settings in entries:
         roles = Roles(target, settings.get("features", features), weights, sigma, offset)

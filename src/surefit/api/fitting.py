@@ -1,12 +1,12 @@
 """`fit`: the one entry for every model."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from surefit.api.families import Outcome, Roles, check_missing, family_of
 from surefit.api.result import Fit
 from surefit.data.cleaning import clean
 from surefit.data.dataset import Dataset
+from surefit.data.tables import Names, with_roles
 from surefit.kernels.tiers import count_job
 
 
@@ -15,7 +15,9 @@ def fit(
     data: Any,
     target: Any = None,
     *,
-    features: Sequence[str] | str | None = None,
+    features: Names = None,
+    exclude: Names = None,
+    categorical: Names = None,
     weights: Any = None,
     sigma: Any = None,
     offset: Any = None,
@@ -32,6 +34,8 @@ def fit(
             path of a file.
         target: The name of the column to predict, or its values.
         features: The columns to predict from. By default, all that have no other role.
+        exclude: Columns that are not to be features.
+        categorical: Columns whose values are labels, though they may look like numbers or dates.
         weights: What multiplies each row's loss, as a column's name or values. Zero omits the row.
         sigma: The true standard deviation of each target value. It is not rescaled.
         offset: A known amount that is added to each row's score.
@@ -46,6 +50,7 @@ def fit(
     count_job()
     family = family_of(model)
     check_missing(missing)
+    data = with_roles(data, categorical, exclude)
     dataset = family.choose(model, data, Roles(target, features, weights, sigma, offset))
     return fit_dataset(model, dataset, start, optimizer, missing, seed)
 

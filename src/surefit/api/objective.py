@@ -1,11 +1,11 @@
 """`Objective`: a loss as a function of its parameters."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from surefit.api.families import Roles, check_missing, family_of
 from surefit.data.cleaning import clean
 from surefit.data.dataset import Dataset
+from surefit.data.tables import Names, with_roles
 from surefit.kernels.primitives import Array
 from surefit.kernels.tiers import count_job
 from surefit.models.parameters import as_vector
@@ -27,7 +27,9 @@ class Objective:
         data: Any,
         target: Any = None,
         *,
-        features: Sequence[str] | str | None = None,
+        features: Names = None,
+        exclude: Names = None,
+        categorical: Names = None,
         weights: Any = None,
         sigma: Any = None,
         offset: Any = None,
@@ -36,6 +38,7 @@ class Objective:
         count_job()
         family = family_of(model)
         check_missing(missing)
+        data = with_roles(data, categorical, exclude)
         dataset = family.choose(model, data, Roles(target, features, weights, sigma, offset))
         self.surface = family.surface(model, clean(dataset, missing))
 

@@ -5,7 +5,7 @@ import sys
 import typer
 
 from surefit.cli import compare, demo, fit, predict
-from surefit.errors import InputError
+from surefit.errors import InputError, naming_flags
 from surefit.kernels.tiers import expect_one_job
 
 app = typer.Typer(
@@ -31,7 +31,8 @@ def _describe() -> None:
 def main() -> None:
     expect_one_job()
     try:
-        app(prog_name="surefit")
+        with naming_flags():
+            app(prog_name="surefit")
     except InputError as error:
         print(f"surefit: {error}", file=sys.stderr)
         sys.exit(2)

@@ -1,9 +1,11 @@
 """The options that say which file to read, and what part each of its columns plays."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
+
+import surefit as sf
 
 if TYPE_CHECKING:
     from surefit.data.tables import Table
@@ -21,18 +23,56 @@ def column_names(given: list[str] | None, table: "Table") -> list[str] | None:
     """From an option that may be repeated, and whose value is one name or a list with commas."""
     if not given:
         return None
-    lists = [[text] if text in table.names else text.split(",") for text in given]
+    lists = [[text] if table.own_name(text) in table.names else text.split(",") for text in given]
     return [name.strip() for names in lists for name in names if name.strip()]
 
 
+def _overruling(meaning: str, form: str) -> Any:
+    return Option(help=meaning, metavar=form)
+
+
 @dataclass(frozen=True)
-class FileOptions:
-    data: Annotated[str, Argument(help="A CSV or Parquet file.", metavar="DATA")]
+class ReadingOptions:
+    """The arguments of `surefit.read`."""
+
+    data: Annotated[
+        str,
+        Argument(help="A CSV, Excel or Parquet file, or - for standard input.", metavar="DATA"),
+    ]
+    delimiter: Annotated[str | None, _overruling("What separates cells.", "CHAR|tab|space")] = None
+    decimal: Annotated[str | None, _overruling("The decimal mark.", "point|comma")] = None
+    encoding: Annotated[str | None, _overruling("Of the text, such as cp1251.", "NAME")] = None
+    header: Annotated[int | None, _overruling("The line of names; 0 for none.", "LINE")] = None
+    footer: Annotated[int | None, _overruling("How many last rows to skip.", "N")] = None
+    sheet: Annotated[str | None, _overruling("A workbook's sheet, or its number.", "NAME")] = None
+    na: Annotated[
+        list[str] | None, _overruling("What marks a missing value. May be repeated.", "TEXT")
+    ] = None
+    dates: Annotated[str | None, _overruling("The order in 01/02/2024.", "dmy|mdy")] = None
+    match_case: Annotated[
+        bool, Option("--match-case", help="Keep labels such as male and Male apart.")
+    ] = False
 
     def open(self) -> "Table":
-        from surefit.data.tables import open_table
+        given = {field.name: getattr(self, field.name) for field in fields(ReadingOptions)}
+        return sf.read(given.pop("data"), **given)
 
-        return open_table(self.data)
+
+@dataclass(frozen=True)
+class FileOptions(ReadingOptions):
+    """For a file to fit to."""
+
+    categorical: Annotated[
+        list[str] | None, columns_option("Columns whose values are labels, not numbers.")
+    ] = None
+    exclude: Annotated[list[str] | None, columns_option("Columns to leave out.")] = None
+
+    def open(self) -> "Table":
+        from surefit.data.tables import with_roles
+
+        table = super().open()
+        categorical, exclude = (column_names(g, table) for g in (self.categorical, self.exclude))
+        return with_roles(table, categorical, exclude)
 
 
 @dataclass(frozen=True)

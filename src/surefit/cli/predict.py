@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 import surefit as sf
-from surefit.cli.data_options import FileOptions, column_names, columns_option
+from surefit.cli.data_options import ReadingOptions, column_names, columns_option
 from surefit.cli.groups import with_groups
 from surefit.errors import InputError
 from surefit.writing import atomically, check_writable, protect
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 @with_groups
 def predict(
     model: Annotated[str, Argument(help="A file that `fit --save` wrote.", metavar="MODEL")],
-    file: FileOptions,
+    file: ReadingOptions,
     output: Annotated[
         str | None, Option(help="Write here, not to standard output.", metavar="FILE")
     ] = None,
@@ -39,6 +39,7 @@ def predict(
     import polars as pl
 
     from surefit.data.paths import existing_file
+    from surefit.data.selection import reading_notes
     from surefit.results.csv_output import write_csv
 
     fit = sf.load(model)
@@ -58,6 +59,8 @@ def predict(
         raise InputError(f"--keep names {min(clash)!r}, which is also a column of the output.")
     with nullcontext(sys.stdout.buffer) if output is None else atomically(output) as stream:
         write_csv(pl.DataFrame(kept | found), stream)
+    for note in (*table.notes, *reading_notes(table, table.remarks)):
+        print(note, file=sys.stderr)
 
 
 def _predicted(fit: "sf.Fit", table: "Table", probabilities: bool) -> dict[str, Any]:

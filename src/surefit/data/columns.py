@@ -12,6 +12,9 @@ from surefit.kernels.columns import KIND_CODES
 from surefit.kernels.primitives import Array
 
 MISSING = -1
+MICROSECONDS_A_DAY = 86_400_000_000
+NO_LABEL = ("NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N", "?")
+"""The usual spellings of a missing value among text."""
 _FLOAT64 = np.dtype(np.float64)
 
 
@@ -21,6 +24,12 @@ class Column(NamedTuple):
     name: str
     values: Array
     levels: tuple[Any, ...] | None = None
+
+
+class DateColumn(Column):
+    """Dates and times, as the days since 1970 began."""
+
+    __slots__ = ()
 
 
 def library_of(value: Any) -> str:
@@ -82,6 +91,10 @@ def as_column(values: Any, name: str) -> Column:
         values = values.reshape(-1)
     if values.dtype.kind in "fiub":
         return Column(name, readable(values))
+    if values.dtype.kind == "M":
+        instants = values.astype("datetime64[us]")
+        days = instants.view(np.int64) / MICROSECONDS_A_DAY
+        return DateColumn(name, np.where(np.isnat(instants), np.nan, days))
     if values.dtype.kind in "OUST":
         return _from_objects(values.tolist(), name)
     raise _unusable(name, values.dtype)
@@ -92,6 +105,12 @@ def as_category(column: Column) -> Column:
     name, values, levels = column
     if levels is not None:
         return column
+    if type(column) is DateColumn:
+        name, codes, days = as_category(Column(name, values))
+        seconds = np.round(np.multiply(days or (), 86_400)).astype("datetime64[s]")
+        return Column(name, codes, (*np.datetime_as_string(seconds, "auto").tolist(),))
+    if not len(values):
+        return Column(name, values.astype(np.int8), ())
     low, high = values[values.argmin()], values[values.argmax()]
     is_high = values == high
     if low < high and np.count_nonzero(is_high) + np.count_nonzero(values == low) == len(values):
@@ -117,7 +136,9 @@ def require_numbers(column: Column, role: str) -> Column:
     if column.levels is None:
         return column
     words = [code for code, level in enumerate(column.levels) if not _is_number(level)]
-    row = int(np.isin(column.values, words or range(len(column.levels))).argmax())
+    if not words:
+        return Column(column.name, np.array([*map(float, column.levels), np.nan])[column.values])
+    row = int(np.isin(column.values, words).argmax())
     value = column.levels[column.values[row]]
     raise InputError(f"{role} {column.name!r} must hold numbers, but {row_name(row)} is {value!r}.")
 
@@ -175,7 +196,11 @@ def _from_pandas(series: Any, name: str) -> Column:
         if isinstance(kind, np.dtype) or not series.isna().any():
             return as_column(np.asarray(series), name)
         return Column(name, series.to_numpy(dtype=_FLOAT64, na_value=np.nan))
-    if kind.kind in "mMc":
+    if kind.kind == "M":
+        return as_column(
+            series.to_numpy(dtype="datetime64[us]", na_value=np.datetime64("NaT")), name
+        )
+    if kind.kind in "mc":
         raise _unusable(name, kind)
     try:
         codes, levels = series.factorize()
@@ -190,9 +215,10 @@ def _from_polars(values: Any, name: str) -> Column:
     series = values if isinstance(values, pl.Series) else pl.Series(values)
     kind = series.dtype
     if kind in (pl.String, pl.Categorical, pl.Enum):
-        levels = series.unique().drop_nulls().cast(pl.String).sort()
-        codes = series.cast(pl.Enum(levels)).to_physical().cast(pl.Int32).fill_null(MISSING)
-        return _sorted_levels(name, codes.to_numpy(), levels.to_list())
+        levels, codes = distinct_text(series)
+        return _sorted_levels(name, codes, levels.to_list())
+    if kind in (pl.Date, pl.Datetime):
+        return as_column(series.to_numpy(), name)
     if not (kind.is_numeric() or kind in (pl.Boolean, pl.Null)):
         raise _unusable(name, kind)
     if kind.is_decimal() or kind == pl.Int128 or (series.has_nulls() and not kind.is_float()):
@@ -200,5 +226,14 @@ def _from_polars(values: Any, name: str) -> Column:
     return Column(name, readable(series.to_numpy()))
 
 
+def distinct_text(series: Any) -> tuple[Any, Array]:
+    """The sorted values of a Polars column of text, and each row's place among them."""
+    import polars as pl
+
+    levels = series.unique().drop_nulls().cast(pl.String).sort()
+    codes = series.cast(pl.Enum(levels)).to_physical().cast(pl.Int32).fill_null(MISSING)
+    return levels, codes.to_numpy()
+
+
 def _unusable(name: str, kind: object) -> InputError:
-    return InputError(f"Column {name!r} holds {kind}, which is neither numbers nor text.")
+    return InputError(f"Column {name!r} holds {kind}, which is not numbers, dates or text.")

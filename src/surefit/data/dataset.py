@@ -6,7 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from surefit.data.columns import Column, as_category, as_column, library_of, require_numbers
+from surefit.data.columns import (
+    Column,
+    DateColumn,
+    as_category,
+    as_column,
+    library_of,
+    require_numbers,
+)
+from surefit.data.selection import default_features, reading_notes
 from surefit.data.tables import Table, open_table
 from surefit.errors import InputError, listing, row_name
 from surefit.kernels.columns import ALL_ROWS
@@ -21,6 +29,8 @@ class Features:
     number_names: tuple[str, ...]
     panels: list[Array]
     categories: list[Column]
+    dates: tuple[str, ...] = ()
+    """Those of the number columns that count days."""
 
 
 @dataclass(slots=True)
@@ -82,14 +92,11 @@ def select(
     if target is None:
         raise InputError("There is no target. Give the name of a column, or its values.")
     taken: list[str] = []
-    outcome = _in_role(table, data, target, "target", taken)
+    outcome = _in_role(table, data, target, "target", taken, bool(classify))
+    targets = taken.copy()
     if classify is None:
         classify = outcome.levels is not None or has_two_values(outcome)
     outcome = as_category(outcome) if classify else require_numbers(outcome, "The target")
-    if features is None:
-        names = tuple(name for name in table.names if name not in taken) if taken else table.names
-    else:
-        table, names = _chosen(table, features, taken)
     sides: dict[str, Any] = {}
     if weights is not None or sigma is not None or offset is not None:
         for role, given in (("weights", weights), ("sigma", sigma), ("offset", offset)):
@@ -97,20 +104,27 @@ def select(
                 column = _in_role(table, data, given, role, taken)
                 sides[role] = require_numbers(column, f"The {role} column")
         _check_signs(sides.get("weights"))
-        names = names if features is not None else tuple(n for n in names if n not in taken)
-    inputs = read_features(table, names)
-    return Dataset(inputs, outcome, table.rows, table.rows, notes=table.notes, **sides)
+    notes, names = table.notes, table.names
+    if features is not None:
+        table, names = _chosen(table, features, targets)
+    elif taken or table.excluded:
+        names = tuple(name for name in names if name not in taken and name not in table.excluded)
+    if table.matrix is not None and names == table.names:
+        inputs = Features(names, names, [table.matrix.T], [])
+    else:
+        if features is None and table.named:
+            columns, left_out = default_features(table, names)
+        else:
+            columns, left_out = [table.column(name) for name in names], []
+        inputs, used = features_of(columns), [outcome, *columns, *sides.values()]
+        dates = [column.name for column in used if type(column) is DateColumn]
+        notes += (*left_out, *reading_notes(table, (column.name for column in used), dates))
+    return Dataset(inputs, outcome, table.rows, table.rows, notes=notes, **sides)
 
 
 def has_two_values(column: Column) -> bool:
     # The first rows settle it for most columns. A missing value can be a third one among them.
     return len(np.unique(column.values[:64])) <= 3 and len(as_category(column).levels or ()) == 2
-
-
-def read_features(table: Table, names: tuple[str, ...]) -> Features:
-    if table.matrix is not None and names == table.names:
-        return Features(names, names, [table.matrix.T], [])
-    return features_of([table.column(name) for name in names])
 
 
 def features_of(columns: Sequence[Column]) -> Features:
@@ -120,6 +134,7 @@ def features_of(columns: Sequence[Column]) -> Features:
         tuple(column.name for column in numbers),
         [column.values[None] for column in numbers],
         [column for column in columns if column.levels is not None],
+        tuple(column.name for column in numbers if type(column) is DateColumn),
     )
 
 
@@ -127,21 +142,26 @@ def _chosen(
     table: Table, features: Sequence[str] | str, taken: list[str]
 ) -> tuple[Table, tuple[str, ...]]:
     names = (features,) if isinstance(features, str) else tuple(map(str, features))
-    if len(set(names)) < len(names):
-        repeated = dict.fromkeys(name for name in names if names.count(name) > 1)
+    own = list(map(table.own_name, names))
+    if len(set(own)) < len(own):
+        repeated = dict.fromkeys(name for name in own if own.count(name) > 1)
         raise InputError(f"The features list {listing(repeated)} more than once.")
-    if taken and taken[0] in names:
+    if taken and taken[0] in own:
         raise InputError(f"{taken[0]!r} is the target, so it cannot also be a feature.")
+    if table.excluded:
+        names = tuple(name for name in names if table.own_name(name) not in table.excluded)
     if not table.named and len(names) == len(table.names) and set(names) != set(table.names):
         table = table.renamed(names)
     return table, names
 
 
-def _in_role(table: Table, data: Any, given: Any, role: str, taken: list[str]) -> Column:
+def _in_role(
+    table: Table, data: Any, given: Any, role: str, taken: list[str], classify: bool = False
+) -> Column:
     """The column for a role. If it is one of the table's own, its name is added to `taken`."""
     if isinstance(given, str) or (type(given) is int and str(given) in table.names):
-        taken.append(str(given))
-        return table.column(str(given))
+        taken.append(table.own_name(str(given)))
+        return (table.labels if classify else table.column)(str(given))
     name = getattr(given, "name", None)
     column = as_column(given, name if name and isinstance(name, str) else role)
     if len(column.values) != table.rows:
@@ -149,8 +169,8 @@ def _in_role(table: Table, data: Any, given: Any, role: str, taken: list[str]) -
             f"The data have {table.rows:,} rows, but the {role} has {len(column.values):,}."
         )
     if name is not None or hasattr(given, "index"):
-        _check_alignment(data, given, role)
-        if name in table.names and _same(column, table.column(name)):
+        _check_alignment(data if table.frame is None else table.frame, given, role)
+        if name in table.names and _same(column, table.labels(name)):
             taken.append(name)
             return column
     if role == "offset":

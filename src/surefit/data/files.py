@@ -1,27 +1,134 @@
-"""Reading a CSV or Parquet file."""
+"""A file as a table, whose columns are given their meaning when they are first used."""
 
+import gzip
+import io
 import os
+import re
+import sys
+import unicodedata
+import zlib
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
 
 import polars as pl
 
+from surefit.data.columns import Column
 from surefit.data.paths import existing_file
-from surefit.data.tables import Table
+from surefit.data.reading.delimited import read_delimited
+from surefit.data.reading.layout import Sheet, data_rows
+from surefit.data.reading.meaning import Habits, Reading, as_written, read_cells
+from surefit.data.reading.options import ReadOptions, option
+from surefit.data.tables import Table, open_table
 from surefit.errors import InputError
 from surefit.writing import protect
 
-_MISSING_WORDS = ["", "NA", "N/A", "NaN", "nan", "null", "NULL"]
+_GZIP, _PARQUET, _ARROW = b"\x1f\x8b", b"PAR1", b"ARROW1"
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
-def read_file(location: str | os.PathLike[str]) -> Table:
-    path = existing_file(location)
-    protect(path)
+class FileTable(Table):
+    """A file's rows, which `fit` and `predict` take in place of its path.
+
+    Names are matched whatever their letter case, and with `_`, `-` and a space taken as one.
+    """
+
+    def __init__(
+        self, names: Sequence[str], cells: pl.DataFrame, habits: Habits, notes: Sequence[str] = ()
+    ) -> None:
+        super().__init__(tuple(names), cells.height, cells.to_series, notes=tuple(notes))
+        self._habits = habits
+        self._readings: dict[tuple[int, bool], Reading] = {}
+
+    def _interpreted(self, name: str) -> Column:
+        return self._read(name, False)
+
+    def labels(self, name: str) -> Column:
+        return self._read(name, True)
+
+    def written(self, name: str) -> Column:
+        return as_written(name, self.values_at(self.position(name)), self._habits.options)
+
+    def _read(self, name: str, as_labels: bool) -> Column:
+        at = self.position(name)
+        if (at, as_labels) not in self._readings:
+            found = read_cells(name, self.values_at(at), self._habits, as_labels)
+            self._readings[at, as_labels] = found
+        column, self.remarks[name] = self._readings[at, as_labels]
+        return column._replace(name=name)
+
+    def own_name(self, name: str) -> str:
+        if name in self.names:
+            return name
+        alike = [own for own in self.names if _name_key(own) == _name_key(name)]
+        return alike[0] if len(alike) == 1 else name
+
+    def position(self, name: str) -> int:
+        try:
+            return super().position(self.own_name(name))
+        except InputError as error:
+            hints = [note for note in self.notes if option("header") in note]
+            if len(self.names) == 1:
+                hints.append(f"If there are more, give the {option('delimiter')}.")
+            raise InputError(" ".join([str(error), *hints])) from None
+
+
+def _name_key(name: str) -> str:
+    return re.sub(r"[\s_-]+", " ", unicodedata.normalize("NFKC", name).casefold()).strip()
+
+
+def read_file(source: Any, options: ReadOptions | None = None) -> Table:
+    """From a path, "-" for standard input, or an open file. The contents show the format."""
+    options = options or ReadOptions()
+    raw, title = _contents(source)
     try:
-        if path.suffix.lower() in (".parquet", ".pq"):
-            frame = pl.read_parquet(path, glob=False)
-        else:
-            frame = pl.read_csv(
-                path, glob=False, infer_schema_length=None, null_values=_MISSING_WORDS
-            )
-    except (pl.exceptions.PolarsError, OSError) as error:
-        raise InputError(f"Cannot read {str(path)!r}: {str(error).splitlines()[0]}") from error
-    return Table(tuple(frame.columns), frame.height, frame.to_series)
+        if raw.startswith(_GZIP):
+            raw = gzip.decompress(raw)
+        if raw.startswith((_PARQUET, _ARROW)) and b"\0" in raw[:4096]:
+            return _typed_table(raw, options)
+        if raw.startswith(_WORKBOOKS):
+            from surefit.data.reading.workbook import read_workbook
+
+            return _table(read_workbook(raw, options), options)
+        if options.sheet is not None:
+            raise InputError(f"it is no workbook, so it has no {option('sheet')}")
+        return _table(read_delimited(raw, options), options)
+    except (InputError, pl.exceptions.PolarsError, OSError, EOFError, zlib.error) as error:
+        raise InputError(f"Cannot read {title}: {str(error).splitlines()[0]}.") from None
+
+
+def _contents(source: Any) -> tuple[bytes, str]:
+    if isinstance(source, (str, os.PathLike)) and source != "-":
+        protect(path := existing_file(source))
+        return path.read_bytes(), repr(str(path))
+    title = "standard input" if source == "-" else "the file"
+    if source == "-":
+        source = sys.stdin.buffer
+    if not hasattr(source, "read"):
+        raise InputError(f"Give a path or an open file to read, not {type(source).__name__}.")
+    with suppress(io.UnsupportedOperation, AttributeError):  # it may lie in memory
+        protect(source.fileno())
+    contents = source.read()
+    return contents.encode() if isinstance(contents, str) else contents, title
+
+
+def _typed_table(raw: bytes, options: ReadOptions) -> Table:
+    if options != ReadOptions():
+        raise InputError("it records its own names and types, so no option for reading applies")
+    return open_table((pl.read_parquet if raw.startswith(_PARQUET) else pl.read_ipc)(raw))
+
+
+def _table(sheet: Sheet, options: ReadOptions) -> Table:
+    rows, notes = data_rows(sheet, options.footer)
+    is_run = not len(rows) or rows[-1] == len(rows) - 1
+    cells = sheet.body.head(len(rows)) if is_run else sheet.body[rows]
+    # An unnamed, empty column is only a delimiter at the end of each line.
+    names = {
+        k: name or f"Unnamed: {k}"
+        for k, name in enumerate(sheet.layout.names)
+        if name or cells[:, k].cast(pl.String).str.contains(r"\S").any()
+    }
+
+    habits = Habits(options, sheet.decimals, lambda row: sheet.layout.first + int(rows[row]) + 1)
+    notes = [*sheet.notes, *sheet.layout.notes, *notes]
+    return FileTable(list(names.values()), cells[:, list(names)], habits, notes)

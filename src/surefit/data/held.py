@@ -9,7 +9,9 @@ from surefit.kernels.primitives import Array
 
 
 def table_of(columns: Sequence[Column], rows: int) -> Table:
-    return Table(tuple(column.name for column in columns), rows, columns.__getitem__)
+    table = Table(tuple(column.name for column in columns), rows, columns.__getitem__)
+    table.has_dates = False
+    return table
 
 
 def table_of_rows(features: Features, rows: Array) -> Table:

@@ -1,24 +1,42 @@
 """Named columns, whatever holds them."""
 
+import io
 import os
+import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from surefit.data.columns import Column, as_array, as_column, library_of, readable
-from surefit.errors import InputError, listing, suggestion
+from surefit.data.columns import Column, as_array, as_category, as_column, library_of, readable
+from surefit.errors import InputError, counted, listing, suggestion
 from surefit.kernels.primitives import Array
+
+if TYPE_CHECKING:
+    import polars as pl
+
+Names = Sequence[str] | str | None
+
+_NUMBER_OR_DATE = re.compile(r"^\W*\d(?![A-Z]$)|[ -]\d{4}$", re.MULTILINE)
 
 
 class Table:
     """Columns that are converted only when they are asked for.
 
     `matrix` is set where every column lies in one array of numbers, which is then read as it is.
-    `named` is false where the names were made up here. `notes` say what was assumed in reading.
+    `named` is false where the names were made up here. `notes` say what was assumed in reading,
+    and `remarks` what was assumed of each column that has been asked for.
     """
+
+    categorical: frozenset[str] = frozenset()
+    excluded: frozenset[str] = frozenset()
+    has_dates = True
+    """False where any dates have already become plain numbers."""
+    frame: Any = None
+    """The pandas frame that holds the columns, whose index says how its rows are ordered."""
 
     def __init__(
         self,
@@ -31,9 +49,32 @@ class Table:
     ) -> None:
         self.names, self.rows, self.values_at = names, rows, values_at
         self.matrix, self.named, self.notes = matrix, named, notes
+        self.remarks: dict[str, Sequence[str]] = {}
         self._positions: dict[str, int] = {}
 
+    def __len__(self) -> int:
+        return self.rows
+
     def column(self, name: str) -> Column:
+        """As what it holds. Text that is numbers or dates becomes so, and a stray is an error."""
+        if self.categorical and self.own_name(name) in self.categorical:
+            return as_category(self.labels(name))
+        return self._interpreted(name)
+
+    def _interpreted(self, name: str) -> Column:
+        column = self.labels(name)
+        if column.levels is None or not _may_be_numbers(column.levels):
+            return column
+        kind = str(getattr(self.values_at(self.position(name)), "dtype", "")).lower()
+        if kind.startswith(("categor", "enum")):
+            return column
+        from surefit.data.reading.meaning import read_levels
+
+        column, self.remarks[name] = read_levels(column)
+        return column
+
+    def labels(self, name: str) -> Column:
+        """With any text left as text, for a column of classes, groups or declared categories."""
         column = as_column(self.values_at(self.position(name)), name)
         if len(column.values) != self.rows:
             raise InputError(
@@ -41,6 +82,14 @@ class Table:
                 f"but {self.names[0]!r} has {self.rows:,}."
             )
         return column
+
+    def written(self, name: str) -> Column:
+        """With no guess at what a label means, for matching to those that a model knows."""
+        return self.labels(name)
+
+    def own_name(self, name: str) -> str:
+        """The table's spelling of a name."""
+        return name
 
     def position(self, name: str) -> int:
         if not self._positions:
@@ -55,8 +104,51 @@ class Table:
             raise InputError(f"Several columns are named {name!r}. Give each its own name.")
         return self._positions[name]
 
+    def to_frame(self) -> "pl.DataFrame":
+        """The columns as a fit sees them, in Polars: dates are days since 1970, and NaN is null."""
+        import polars as pl
+
+        return pl.DataFrame(
+            pl.Series(name, values, nan_to_null=True)
+            if levels is None
+            else pl.Series(name, [*levels, None], strict=False).gather(values)
+            for name, values, levels in map(self.column, self.names)
+        )
+
+    def __repr__(self) -> str:
+        size = f"A table of {counted(self.rows, 'row')}, with {listing(self.names, 20)}."
+        return "\n".join([size, *self.notes])
+
     def renamed(self, names: Sequence[str]) -> "Table":
-        return Table(tuple(names), self.rows, self.values_at, self.matrix)
+        table = Table(tuple(names), self.rows, self.values_at, self.matrix)
+        table.categorical = frozenset(names[self.position(name)] for name in self.categorical)
+        return table
+
+
+def _may_be_numbers(levels: tuple[Any, ...]) -> bool:
+    """A quick test that spares ordinary labels a closer look."""
+    texts = "\n".join(map(str, levels[:: 1 + len(levels) // 200]))
+    return _NUMBER_OR_DATE.search(texts) is not None
+
+
+def with_roles(data: Any, categorical: Names, exclude: Names) -> Any:
+    """The data, with columns that are categories whatever they hold, and some left out."""
+    if categorical is None and exclude is None:
+        return data
+    table = copy(open_table(data))
+
+    def own(given: Any) -> frozenset[str]:
+        names = () if given is None else [given] if isinstance(given, (str, int)) else given
+        given = [table.own_name(str(name)) for name in names]
+        for name in set(given).difference(table.names):
+            table.position(name)
+        return frozenset(given)
+
+    table.categorical |= own(categorical)
+    table.excluded |= own(exclude)
+    if table.categorical:
+        table.matrix = None
+    return table
 
 
 def open_table(data: Any) -> Table:
@@ -65,7 +157,7 @@ def open_table(data: Any) -> Table:
         return _from_array(data)
     if isinstance(data, Table):
         return data
-    if isinstance(data, (str, os.PathLike)):
+    if isinstance(data, (str, os.PathLike, io.IOBase)):
         from surefit.data.files import read_file
 
         return read_file(data)
@@ -113,7 +205,9 @@ def _from_pandas(frame: Any) -> Table:
     if frame.ndim == 1:
         return _from_series(frame)
     labels = frame.columns.tolist()
-    return Table(tuple(map(str, labels)), len(frame), lambda k: frame[labels[k]])
+    table = Table(tuple(map(str, labels)), len(frame), lambda k: frame[labels[k]])
+    table.frame = frame
+    return table
 
 
 def _from_polars(data: Any) -> Table:

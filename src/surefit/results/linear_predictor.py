@@ -52,7 +52,7 @@ class LinearPredictor:
     def _offsets(self, table: Table, given: Any) -> Array | None:
         if self.offset is None:
             return None
-        if given is None and not (table.named and self.offset in table.names):
+        if given is None and not (table.named and table.own_name(self.offset) in table.names):
             raise InputError(
                 "The model was fitted with an offset, so a prediction needs one too. Pass "
                 f"offset= (0 for none), or give the data a column {self.offset!r}."
