@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from surefit.api.reading import read as read
     from surefit.api.result import Fit as Fit
     from surefit.errors import InputError as InputError
+    from surefit.models.curve import Curve as Curve
     from surefit.models.network import Network as Network
     from surefit.models.specs import Linear as Linear
     from surefit.models.specs import Logistic as Logistic
@@ -40,6 +41,7 @@ _HOMES = {
     "api.reading": ["read"],
     "api.result": ["Fit"],
     "errors": ["InputError"],
+    "models.curve": ["Curve"],
     "models.network": ["Network"],
     "models.specs": ["Linear", "Logistic", "Poisson", "Softmax"],
     "solvers.optimizers": [

@@ -5,11 +5,15 @@ add a field that has no default, takes a new version of it.
 """
 
 STORED_TYPES = {
+    "api.curve_result": ["CurveFit"],
     "api.result": ["Fit"],
     "data.basis": ["Basis"],
     "data.inputs": ["Inputs"],
     "models.network": ["Network"],
+    "models.curve": ["Curve"],
     "models.specs": ["Linear", "Logistic", "Poisson", "Softmax"],
+    "results.curve": ["CurveDetails", "OtherMinimum"],
+    "results.curve_predictor": ["CurvePredictor"],
     "results.linear_predictor": ["LinearPredictor"],
     "results.network_predictor": ["NetworkPredictor"],
     "results.penalties": ["Penalties"],

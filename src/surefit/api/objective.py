@@ -1,5 +1,6 @@
 """`Objective`: a loss as a function of its parameters."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from surefit.api.families import Roles, check_missing, family_of
@@ -47,6 +48,16 @@ class Objective:
         objective = object.__new__(cls)
         objective.surface = surface
         return objective
+
+    @classmethod
+    def from_formula(cls, text: str, parameters: Sequence[str] | None = None) -> "Objective":
+        """A function with no data, such as "(1 - a)^2 + 100*(b - a^2)^2".
+
+        Every name is a parameter. They come in order of appearance, or in that of `parameters`.
+        """
+        from surefit.models.formula_surface import FormulaSurface
+
+        return cls.of(FormulaSurface(text, parameters))
 
     @classmethod
     def on_rows(cls, model: Any, dataset: Dataset, layout: Any) -> "Objective":

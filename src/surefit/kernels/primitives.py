@@ -103,6 +103,34 @@ def log1p(values: Values) -> Values:
     return namespace(values).log1p(values)
 
 
+def sin(values: Values) -> Values:
+    return namespace(values).sin(values)
+
+
+def cos(values: Values) -> Values:
+    return namespace(values).cos(values)
+
+
+def power(base: Values, exponent: Values) -> Values:
+    return base**exponent
+
+
+def spread(number: Values) -> Values:
+    """One float64 number in every row, so that the other primitives accept it."""
+    return number
+
+
+def solve_positive(matrix: Array, vector: Array) -> bool:
+    """vector = matrix⁻¹ vector, and the lower triangle becomes its own Cholesky factor.
+
+    False, with both spoilt, if the matrix is not positive definite.
+    """
+    from scipy.linalg.lapack import dposv
+
+    matrix[:], vector[:], failure = dposv(matrix, vector, lower=True)
+    return not failure and math.isfinite(matrix[-1, -1])
+
+
 def exact_product(first: Values, second: Values) -> tuple[Values, Values]:
     """The rounded product and its rounding error, in float64 (Dekker, 1971)."""
 

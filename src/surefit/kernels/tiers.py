@@ -20,6 +20,9 @@ def expect_one_job() -> None:
     _threshold = _LARGE_FOR_ONE_JOB
 
 
-def worth_compiling(cells: float) -> bool:
-    """Whether to compile for a job that makes some ten passes over this many numbers."""
-    return _jobs > _FIRST_JOBS or cells >= _threshold
+def worth_compiling(cells: float, jobs: int | None = None) -> bool:
+    """Whether to compile for a job that makes some ten passes over this many numbers.
+
+    `jobs` is how many of this kind there have been, where other kinds should not count.
+    """
+    return (_jobs if jobs is None else jobs) > _FIRST_JOBS or cells >= _threshold

@@ -22,6 +22,12 @@ def robust_deviation(residuals: Array, weights: Array | None = None) -> float:
     return float(sides[0] - sides[1]) / 2 / _NORMAL_QUARTILE
 
 
+def least_deviation(target: Array) -> float:
+    """Where most rows are fitted exactly, the deviation would shrink into their rounding."""
+    sizes = np.abs(target, dtype=float)
+    return 1e-11 * (float(np.median(sizes[sizes > 0])) if sizes.any() else 1.0)
+
+
 def settle_deviation(refit: Callable[[float], float], deviation: float) -> float:
     """The deviation that reproduces itself.
 

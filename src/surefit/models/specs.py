@@ -15,6 +15,15 @@ def require_number(name: str, value: Any, least: float = 0, whole: bool = False)
         raise InputError(f"{name} must be {what}, {least:g} or more, not {value!r}.")
 
 
+def require_loss(loss: Any, bend: Any) -> None:
+    if loss not in ("squared", "huber"):
+        raise InputError(f'loss must be "squared" or "huber", not {loss!r}.')
+    if bend is not None:
+        require_number("bend", bend)
+        if loss != "huber" or not bend:
+            raise InputError('bend must be above 0, and needs loss="huber".')
+
+
 @dataclass(frozen=True)
 class LinearModel:
     """A model whose scores are linear in its parameters.
@@ -74,15 +83,9 @@ class Linear(LinearModel):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.loss == "huber":
-            if self.l1 or self.l2 == "auto":
-                raise InputError('loss="huber" takes no penalty but l2, given as a number.')
-        elif self.loss != "squared":
-            raise InputError(f'loss must be "squared" or "huber", not {self.loss!r}.')
-        if self.bend is not None:
-            require_number("bend", self.bend)
-            if self.loss != "huber" or not self.bend:
-                raise InputError('bend must be above 0, and needs loss="huber".')
+        require_loss(self.loss, self.bend)
+        if self.loss == "huber" and (self.l1 or self.l2 == "auto"):
+            raise InputError('loss="huber" takes no penalty but l2, given as a number.')
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 from surefit.data.dataset import Dataset
 from surefit.errors import counted
 from surefit.models.specs import LinearModel
-from surefit.solvers.solution import Solution
+from surefit.solvers.solution import Outliers, Solution
 
 
 @dataclass(frozen=True)
@@ -49,11 +49,7 @@ def add_penalties(
         if tuning.l2 == tuning.tried[0]:
             notes.append("That is the strongest penalty tried: the features did not help.")
     if outliers:
-        unit = "" if dataset.sigma is None else " sigma"
-        notes.append(
-            f"Huber's loss bends at residuals of {outliers.bend:.4g}{unit}, which limits the pull "
-            f"of {counted(outliers.beyond, 'row')}."
-        )
+        notes.append(huber_note(outliers, dataset))
         fields.update(rss=outliers.rss, dispersion=outliers.dispersion)
     if solution.search:
         notes.append("Firth's correction was applied.")
@@ -67,3 +63,11 @@ def add_penalties(
         fields["stderr"][:] = np.nan
         fields.update(rank=None, covariance_root=None, basis_root=None)
     fields["notes"] = (*fields["notes"], *notes)
+
+
+def huber_note(outliers: Outliers, dataset: Dataset) -> str:
+    unit = "" if dataset.sigma is None else " sigma"
+    return (
+        f"Huber's loss bends at residuals of {outliers.bend:.4g}{unit}, which limits the pull "
+        f"of {counted(outliers.beyond, 'row')}."
+    )

@@ -10,7 +10,7 @@ from surefit.data.blocks import OFFSET, TARGET, WEIGHT, Block, apply_design
 from surefit.data.dataset import Dataset
 from surefit.kernels.primitives import EPSILON, Array
 from surefit.models.linear_problem import LinearProblem, Point, symmetric
-from surefit.models.robust import HUBER_BEND, robust_deviation, settle_deviation
+from surefit.models.robust import HUBER_BEND, least_deviation, robust_deviation, settle_deviation
 
 _MOST_STEPS = 400
 _LEAST_DAMPING = 1e-12
@@ -40,10 +40,7 @@ def settle_bend(
 ) -> tuple[float, Array]:
     """The bend that the residuals of its own fit call for, and that fit."""
     weights = dataset.weights and dataset.picked(dataset.weights.values)
-    sizes = np.abs(dataset.picked(dataset.target.values), dtype=float)
-    # Where most rows are fitted exactly, the deviation would shrink into their rounding.
-    floor = 1e-11 * (float(np.median(sizes[sizes > 0])) if sizes.any() else 1.0)
-    bend = 0.0
+    floor, bend = least_deviation(dataset.picked(dataset.target.values)), 0.0
 
     def deviation() -> float:
         return max(robust_deviation(residuals(problem, x), weights), floor)

@@ -40,7 +40,7 @@ def solve_huber(problem: LinearProblem, dataset: Dataset, bend: float | None) ->
     loose = _flat_beyond_bend(bent(problem, dataset, bend * (1 - _ON_THE_BEND)), x, plain)
     if loose is not None:
         solution.collinear = loose
-    solution.outliers = _outliers(
+    solution.outliers = count_outliers(
         residuals(problem, x), dataset, bend, plain.rank, loose is not None
     )
     return solution
@@ -82,7 +82,7 @@ def _flat_beyond_bend(inner: LinearProblem, x: Array, plain: Solution) -> Flat |
     return Flat(directions @ mix, (flat.blur / sizes) @ np.abs(mix), flat.root)
 
 
-def _outliers(found: Array, dataset: Dataset, bend: float, rank: int, loose: bool) -> Outliers:
+def count_outliers(found: Array, dataset: Dataset, bend: float, rank: int, loose: bool) -> Outliers:
     rows = dataset.count
     weights = np.ones(rows) if dataset.weights is None else dataset.picked(dataset.weights.values)
     if dataset.sigma is not None:

@@ -1,4 +1,4 @@
-"""`exp`, `log` and `log1p` on packs: range reduction, then a series, with no branch or call."""
+"""`exp`, `log` and powers on packs: range reduction, then a series, with no branch or call."""
 
 import math
 from typing import Any
@@ -139,3 +139,14 @@ def _log1p(x: Any) -> Any:
         return primitives.log(rounded) + lost
 
     return log1p
+
+
+@overload(primitives.power, jit_options=INLINE, strict=False)
+def _power(base: Any, exponent: Any) -> Any:
+    def power(base: Values, exponent: Values) -> Values:
+        size = primitives.exp(exponent * primitives.log(abs(base)))
+        signed = where(2.0 * nearest_integer(0.5 * exponent) == exponent, size, -size)
+        if_negative = where(nearest_integer(exponent) == exponent, signed, math.nan)
+        return where((exponent == 0.0) | (base == 1.0), 1.0, where(base < 0.0, if_negative, size))
+
+    return power

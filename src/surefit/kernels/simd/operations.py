@@ -112,6 +112,11 @@ def _where(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return builder.select(values[0], *registers)
 
 
+@builtin(primitives.spread, lambda number: Pack(types.float64), types.Number)
+def _spread(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return context.cast(builder, values[0], signature.args[0], signature.return_type)
+
+
 def constant(builder: Any, like: Any, value: float) -> Any:
     return splat(builder, like.type.element(value), like.type.count)
 

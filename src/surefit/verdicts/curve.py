@@ -1,0 +1,208 @@
+"""The verdict on a point of a curve that is not plainly a minimum."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from surefit.kernels.primitives import EPSILON, Array
+from surefit.models.curve_problem import CurveProblem
+from surefit.models.curve_sums import GRADIENT, GRAM, LOSS, TOTALS
+from surefit.models.formulas.formula import BENDS
+from surefit.solvers.curve_descent import descend_along, descend_from
+from surefit.solvers.marquardt import magnitude, rounding
+from surefit.verdicts.curve_shape import (
+    Bowl,
+    Shape,
+    bowl_at,
+    holds_nearby,
+    shape_at,
+    usual_rank,
+    way_down,
+)
+from surefit.verdicts.curve_walks import Fate, Walk, walk
+from surefit.verdicts.undetermined import row_lengths
+from surefit.verdicts.verdict import CLOSE, Verdict
+
+_MOST_RESTARTS = 10
+_MOST_SUSPECTS = 12
+_WEAK = 1e3
+"""A standard error this many times what it would be with the others fixed."""
+
+
+@dataclass(slots=True)
+class Evidence:
+    verdict: Verdict
+    loss: float
+    """Summed over the rows."""
+    root: Array
+    """Times its transpose, (JᵀWJ)⁻¹ in the directions that the data determine."""
+    tied: list[int] = field(default_factory=list)
+    """The parameters that can move without changing the loss."""
+    drifting: list[int] = field(default_factory=list)
+    """Those that keep moving while the loss falls for ever."""
+    diverging: list[int] = field(default_factory=list)
+    """Those of them that grow without limit."""
+    at_bounds: list[int] = field(default_factory=list)
+    at_corner: bool = False
+    lower: Array | None = None
+    """A point with a lower loss, if one was found."""
+    fall: float = 0.0
+
+
+def settle(problem: CurveProblem, params: Array) -> tuple[Array, Evidence]:
+    """Judge the point, and move on from it for as long as judging finds a lower one."""
+    with np.errstate(all="ignore"):
+        scale = problem.constant_loss()
+        for restart in range(_MOST_RESTARTS + 1):
+            params = _Inquiry(problem, params, scale).polished()
+            inquiry = _Inquiry(problem, params, scale)
+            if restart < _MOST_RESTARTS:
+                inquiry.tolerance = min(inquiry.tolerance, 1e-9 * inquiry.loss + inquiry.noise)
+            evidence = inquiry.run()
+            if evidence.lower is None or restart == _MOST_RESTARTS:
+                break
+            params = descend_from(problem, evidence.lower[None], most=200).params[0]
+    return params, evidence
+
+
+def judge(problem: CurveProblem, params: Array) -> Evidence:
+    with np.errstate(all="ignore"):
+        return _Inquiry(problem, params, problem.constant_loss()).run()
+
+
+class _Inquiry:
+    """Parameters that prove to be tied or to run away are held, and the rest are judged again."""
+
+    def __init__(self, problem: CurveProblem, params: Array, scale: float) -> None:
+        count, sums = len(params), problem.sums(params, BENDS)
+        self.problem, self.params, self.scale = problem, params, scale
+        self.loss, self.gradient = float(sums[TOTALS, LOSS]), sums[GRADIENT, :count]
+        gram = sums[GRAM : GRAM + count, :count]
+        self.hessian = np.nan_to_num(gram + sums[GRAM + count :, :count], posinf=0.0, neginf=0.0)
+        self.size, self.noise = magnitude(sums, params), rounding(sums, params)
+        self.tolerance = CLOSE * scale + self.noise
+        low, high = problem.limits[:2]
+        faint = np.sqrt(gram.diagonal() * (1e-16 * self.loss + 100 * EPSILON**2 * self.size))
+        outwards = np.where(params <= low, self.gradient, -self.gradient)
+        pressed = (outwards > faint) | (outwards == math.inf) | (low == high)
+        on_bound = (params <= low) | (params >= high)
+        self.free = ~(on_bound & pressed)
+        self.found = Evidence(Verdict.UNVERIFIED, self.loss, np.zeros((count, 0)))
+        self.found.at_bounds = np.flatnonzero(on_bound).tolist()
+
+    def polished(self) -> Array:
+        axes = shape_at(self.problem, self.params, self.free).axes
+        if not axes.shape[1]:
+            return self.params
+        return descend_along(self.problem, self.params, axes, self.size)
+
+    def run(self) -> Evidence:
+        shape = shape_at(self.problem, self.params, self.free)
+        if self._is_saddle(shape):
+            return self.found
+        rank = shape.axes.shape[1]
+        if shape.flat.size and usual_rank(self.problem, self.params, self.free) <= rank:
+            self._hold_redundant(shape)
+        while self._goes_on():
+            pass
+        return self.found
+
+    def _goes_on(self) -> bool:
+        """Judge the free parameters. True if one more had to be held, and nothing is decided."""
+        problem, params, found = (
+            self.problem.holding(~self.free, self.params),
+            self.params,
+            self.found,
+        )
+        shape = shape_at(problem, params, self.free)
+        found.root, bowl = shape.axes, bowl_at(problem, params, shape.axes)
+        stationary = bowl.gain <= self.tolerance
+        if not stationary and self._falls_to(
+            descend_from(problem, params[None], most=200).params[0]
+        ):
+            return False
+        if stationary and not shape.flat.size and self._holds(bowl).all():
+            return self._conclude()
+        lone = np.flatnonzero(self.free)
+        alone = Bowl(
+            np.eye(len(params))[:, lone], self.hessian.diagonal()[lone], self.gradient[lone]
+        )
+        loose, weakness = shape.tied, row_lengths(shape.axes) * shape.lengths
+        loose[lone] |= ~self._holds(alone)
+        ranked = np.argsort(-np.where(loose, math.inf, weakness), kind="stable")
+        suspects = [k for k in ranked.tolist() if loose[k] or weakness[k] > _WEAK] or lone.tolist()
+        walks: dict[int, Walk] = {}
+        for k in suspects[:_MOST_SUSPECTS]:
+            walks[k] = walk(problem, params, k, self.tolerance, bool(loose[k]))
+            if walks[k].fate == Fate.FALLS and self._falls_to(walks[k].points[-1]):
+                return False
+        k = min(walks, key=lambda k: walks[k].fate)
+        if problem.formula.has_corners and not shape.lengths[k] and walks[k].fate == Fate.RISES:
+            walks[k] = walks[k]._replace(fate=Fate.FLAT)  # a step that lies between two rows
+        if Fate.FALLS < walks[k].fate < Fate.RISES:
+            self._hold_walker(k, walks[k], shape)
+            return True
+        if walks[k].fate == Fate.RISES and len(suspects) <= _MOST_SUSPECTS:
+            found.at_corner = problem.formula.has_corners and bool(loose.any())
+            if found.at_corner or (stationary and (bowl.curvatures > 0).all()):
+                return self._conclude()
+        return False
+
+    def _holds(self, bowl: Bowl) -> Array:
+        rise = 1000 * self.noise + 1e-8 * self.loss
+        return holds_nearby(self.problem, self.params, bowl, self.loss, rise)
+
+    def _falls_to(self, point: Array, verdict: Verdict = Verdict.NOT_CONVERGED) -> bool:
+        fall = self.loss - self.problem.loss(point)
+        if fall > self.tolerance:
+            self.found.verdict, self.found.lower, self.found.fall = verdict, point, fall
+        return bool(fall > self.tolerance)
+
+    def _is_saddle(self, shape: Shape) -> bool:
+        from surefit.solvers.line_methods import principal_curvatures
+
+        bowl = bowl_at(self.problem, self.params, shape.axes)
+        if not bowl.gain <= self.tolerance or not self.free.any():
+            return False
+        # The bowl lacks the directions in which every slope vanishes, as for a*b at zero.
+        curvatures, axes = principal_curvatures(self.hessian[np.ix_(self.free, self.free)])
+        direction = np.zeros(len(self.params))
+        direction[self.free] = axes[:, 0]
+        downwards = [direction] if curvatures[0] < -1e-9 else []
+        downwards += list(bowl.directions.T[bowl.curvatures < -1e-6][:1])
+        ends = (way_down(self.problem, self.params, d, self.loss, self.noise) for d in downwards)
+        return any(self._falls_to(end, Verdict.SADDLE) for end in ends)
+
+    def _hold_redundant(self, shape: Shape) -> None:
+        from scipy.linalg import qr
+
+        self.found.tied = np.flatnonzero(shape.tied).tolist()
+        self.free[qr(shape.flat.T, mode="r", pivoting=True)[1][: shape.flat.shape[1]]] = False
+
+    def _hold_walker(self, k: int, walked: Walk, shape: Shape) -> None:
+        found, points = self.found, walked.points
+        change = np.abs(points[-1] - points[0])
+        moved = change * shape.lengths > 1e-5 * math.sqrt(self.scale) + 1e-12 * math.sqrt(self.size)
+        moved &= change > 1e-6 * np.abs(points[0])
+        moved[k], self.free[k] = True, False
+        if walked.fate == Fate.FLAT:
+            found.tied = sorted({*found.tied, *np.flatnonzero(moved).tolist()})
+            return
+        found.drifting = sorted({*found.drifting, *np.flatnonzero(moved).tolist()})
+        earlier, later = np.diff(np.abs(points[-3:]), axis=0)
+        growing = moved & (later > 0.8 * earlier) & (earlier > 0)
+        found.diverging = sorted({*found.diverging, *np.flatnonzero(growing).tolist()})
+
+    def _conclude(self) -> bool:
+        found, formula = self.found, self.problem.formula
+        if found.drifting:
+            found.verdict = Verdict.NO_FINITE_MINIMUM
+        elif found.tied:
+            # Where the formula has underflowed altogether, the loss is level but need not be least.
+            vanished = not found.root.size and not found.at_bounds and not formula.has_corners
+            lost = vanished and not formula.convex and self.loss > self.tolerance
+            found.verdict = Verdict.UNVERIFIED if lost else Verdict.NOT_UNIQUE
+        else:
+            found.verdict = Verdict.GLOBAL_MINIMUM if formula.convex else Verdict.LOCAL_MINIMUM
+        return False

@@ -1,0 +1,86 @@
+"""Following one parameter outwards and inwards while the others adapt.
+
+This sees what derivatives cannot: a valley that curves away to infinity, a plateau, a corner.
+"""
+
+import math
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from surefit.kernels.primitives import Array
+from surefit.models.curve_problem import CurveProblem
+from surefit.models.formulas.formula import SLOPES
+from surefit.solvers.curve_descent import descend_held
+from surefit.solvers.marquardt import rounding
+
+_NEAR = (1.001, 2.0, 8.0, 32.0)
+_FAR = (1e3, 1e5, 1e8, 1e12, 1e20, 1e40, 1e80)
+_HAIR = 1 + 1e-7
+
+
+class Fate(IntEnum):
+    """What a walk shows. A lower one decides before a higher."""
+
+    FALLS = 0
+    RUNS_AWAY = 1
+    VANISHES = 2
+    FLAT = 3
+    RISES = 4
+
+
+class Walk(NamedTuple):
+    fate: Fate
+    points: list[Array]
+    """From the first point, for as long as the loss did not rise."""
+
+
+def walk(problem: CurveProblem, params: Array, k: int, tolerance: float, loose: bool) -> Walk:
+    """A fall counts beyond `tolerance`. `loose` says that the slopes here do not hold p[k]."""
+    value, corners = params[k], problem.formula.has_corners
+    near = np.array((_HAIR, *_NEAR) if corners else _NEAR)
+    if value:
+        ladders = [value * near, value / np.append(near, _FAR)]
+    else:
+        ladders = [sign * 1e3 ** np.arange(-6.0, 7.0) for sign in (1, -1)]
+    outward, inward = sides = [_follow(problem, params, k, each, tolerance) for each in ladders]
+    for side in sides:
+        if side.fate == Fate.FALLS:
+            return side
+    endless = [len(side.points) > len(ladder) for side, ladder in zip(sides, ladders)]
+    if value and not corners and endless[0] and inward.fate == Fate.RISES:
+        return outward._replace(fate=Fate.RUNS_AWAY)
+    if value and endless[1]:
+        if outward.fate == Fate.FLAT:
+            outward = _follow(problem, params, k, value * np.append(near, _FAR), tolerance)
+        if outward.fate == Fate.FALLS:
+            return outward
+        mirrored = np.where(np.arange(len(params)) == k, -value, params)
+        crosses = problem.loss(mirrored) <= problem.loss(params) * (1 + 1e-6) + tolerance
+        if outward.fate == Fate.RISES and not crosses and not corners:
+            return inward._replace(fate=Fate.VANISHES)
+    longer = max(outward, inward, key=lambda side: len(side.points))
+    level = any(endless) or (loose and bool(value) and len(longer.points) > 1 + corners)
+    return longer._replace(fate=Fate.FLAT if level else Fate.RISES)
+
+
+def _follow(problem: CurveProblem, params: Array, k: int, values: Array, tolerance: float) -> Walk:
+    """FLAT unless the loss rises or falls, to the last of `values` or to a bound."""
+    points, first = [params], problem.sums(params, SLOPES)
+    loss, noise = first[0, 0], rounding(first, params)
+    for value in np.clip(values, *problem.limits[:2, k]):
+        if value == points[-1][k]:
+            break
+        there, found = descend_held(problem, points, k, value)
+        if found == math.inf:
+            return Walk(Fate.RISES, points)
+        blur = noise + np.nan_to_num(rounding(problem.sums(there, SLOPES), there), posinf=0.0)
+        if found > loss + 4 * blur + 1e-11 * loss:
+            return Walk(Fate.RISES, points)
+        points.append(there)
+        if found < loss - blur - tolerance:
+            rest = values[len(points) - 1 :]
+            further = _follow(problem, there, k, rest, tolerance)
+            return Walk(Fate.FALLS, further.points if further.fate == Fate.FALLS else [there])
+    return Walk(Fate.FLAT, points)
