@@ -26,6 +26,7 @@ Sums = TypeVar("Sums", bound=Sequence[Array])
 
 _RESIDENT_CELLS = 40_000
 _CACHED_CELLS = 16_000
+_SPILL_CELLS = 120_000
 _NUMPY_CELLS = 250_000
 _CELLS_FOR_A_THREAD = 500_000
 _COPIED_CELLS = 4_000_000
@@ -228,7 +229,9 @@ class MemorySource:
     def _fused_width(self, scratch_rows: int) -> int:
         # An odd number of cache lines keeps the rows of a block from sharing cache sets.
         wanted = _CACHED_CELLS // (self.dense + scratch_rows // 2 + 1)
-        return 8 * (min(max(wanted, 264), 1032) // 8 | 1)
+        # A Gram matrix is rewritten for each block, so it wants long ones even if they spill.
+        least = 264 if scratch_rows >= self.dense else min(max(_SPILL_CELLS // self.dense, 24), 264)
+        return 8 * (min(max(wanted, least), 1032) // 8 | 1)
 
     def _numpy_width(self, scratch_rows: int) -> int:
         return padded(max(_NUMPY_CELLS // (self._row_cells + scratch_rows), 256))

@@ -24,7 +24,7 @@ from surefit.kernels.primitives import (
 )
 
 _SINGLE_EPSILON = float(np.finfo(np.float32).eps)
-_SURVEYED_ROWS = 1024
+_SURVEYED_CELLS = 500_000
 _LOW, _HIGH, _MEAN = range(3)
 _CENTRE, _SCALE, _DAMPING, _PRECISION = range(4)
 
@@ -59,7 +59,8 @@ def centred_design(dataset: Dataset, degree: int, intercept: bool) -> Design:
             reader, source.count, block, np.empty((3, count)), degree, intercept, maps, blur
         )
     else:
-        surveyed = source.sample(_SURVEYED_ROWS) if dataset.unchecked and degree == 1 else source
+        rows = min(max(_SURVEYED_CELLS // (count + 1), 128), 1024)
+        surveyed = source.sample(rows) if dataset.unchecked and degree == 1 else source
         choose = tiered(source.fused, _choose_maps)
         finite = choose(_extents(surveyed), degree, intercept, reader.recipe, maps, blur)
         source.forget_resident()
