@@ -8,6 +8,7 @@ import numpy as np
 
 from surefit.api.families import Outcome, Roles
 from surefit.api.linear_runs import assess as assess
+from surefit.api.linear_runs import surface as surface
 from surefit.data.basis import Basis
 from surefit.data.cleaning import NeedsCleaning, clean, clean_labels
 from surefit.data.dataset import Dataset, select
@@ -18,7 +19,6 @@ from surefit.models import losses
 from surefit.models.counts import check_counts, log_mean_rate
 from surefit.models.lasso import Lasso
 from surefit.models.linear_problem import LinearProblem
-from surefit.models.linear_surface import LinearSurface
 from surefit.models.posing import centred_problem, class_shares, is_wide, raw_basis
 from surefit.models.specs import Linear, LinearModel, Logistic
 from surefit.results import spectrum
@@ -34,8 +34,6 @@ from surefit.verdicts.likelihood import solve_likelihood
 
 _SERIAL_BLAS_UP_TO = 1500
 _FEW_CELLS = 40_000
-
-surface = LinearSurface
 
 
 def choose(model: LinearModel, data: Any, roles: Roles) -> Dataset:

@@ -86,7 +86,7 @@ def solve(model: Network, dataset: Dataset, missing: str, start: Any, seed: int)
 def _standard_basis(dataset: Dataset) -> Basis:
     source = centred_design(dataset, 1, True).source
     mean, deviation = weighted_moments(source)
-    return replace(source.basis, centre=mean, scale=1 / deviation)
+    return replace(source.basis, centre=mean, scale=1 / deviation, sparse=False)
 
 
 def _standard_target(dataset: Dataset) -> tuple[Dataset, float, float]:

@@ -57,6 +57,8 @@ class Basis:
     scale: Array
     damping: Array
     level_counts: tuple[int, ...] = ()
+    sparse: bool = False
+    """Whether blocks hold sparse columns as their entries. Few may be centred, and degree is 1."""
     dense: int = field(init=False)
     size: int = field(init=False)
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
-from surefit.data.blocks import Block, Reader, fill
+from surefit.data.blocks import BEND, Block, Reader, fill
 from surefit.data.dataset import Dataset
 from surefit.data.memory import MemorySource
 from surefit.errors import InputError
@@ -25,9 +25,10 @@ class Feed(NamedTuple):
         if not isinstance(source, MemorySource):
             raise InputError("Batches need the rows in memory. Leave out batch_size.")
         width = padded(width, np.dtype(dtype).itemsize)
-        values = aligned_zeros((source.dense + 3, width), dtype)
+        sides = max(len(source.sides), BEND)
+        values = aligned_zeros((source.dense + sides, width), dtype)
         slots = np.zeros((len(source.features.categories), width), np.int32)
-        block = Block(values[3:], slots, values[:3])
+        block = Block(values[sides:], slots, values[:sides], source.new_entries(width))
         return cls(source.reader, block, np.zeros(width, np.int64), np.full(2, -1))
 
 

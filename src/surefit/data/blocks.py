@@ -1,7 +1,8 @@
 """A block of rows: how it is filled, and the three operations that a design matrix needs.
 
 A block is small enough to stay in the cache. Polynomial terms exist for one block at a time, and a
-category is one slot number for each row, never a set of indicator columns.
+category is one slot number for each row, never a set of indicator columns. Sparse columns are
+their non-zero entries.
 """
 
 from collections.abc import Callable
@@ -22,6 +23,14 @@ from surefit.kernels.primitives import (
     copy,
     packs,
     portable,
+    total,
+)
+from surefit.kernels.sparse import (
+    add_entry_gram,
+    add_entry_products,
+    add_entry_sums,
+    as_matrix,
+    find_entries,
 )
 
 TARGET, WEIGHT, OFFSET, BEND = range(4)
@@ -34,6 +43,8 @@ class Block(NamedTuple):
     slots: Values
     sides: Values
     """The rows `TARGET`, `WEIGHT` and `OFFSET`; and for Huber's loss, `BEND`."""
+    entries: Any = None
+    """The `Entries` of sparse columns, whose slots follow the terms. The only term is then 1."""
 
 
 class Reader(NamedTuple):
@@ -56,7 +67,7 @@ class Reader(NamedTuple):
 @portable
 def fill(reader: Reader, start: int, stop: int, block: Block) -> None:
     """Put the rows from `start` to `stop` in the block."""
-    terms, slots, sides = block
+    terms, slots, sides, entries = block
     rows, recipe, count = reader.rows, reader.recipe, stop - start
     products = len(terms) - len(recipe)
     linear = products - len(reader.centre)
@@ -72,6 +83,7 @@ def fill(reader: Reader, start: int, stop: int, block: Block) -> None:
         slots, reader.categories, rows, start, stop, reader.slot_maps[0], reader.slot_maps[1]
     )
     sides[WEIGHT, count:] = 0.0
+    find_entries(entries, rows, start, stop)
     for k in range(len(recipe)):
         column, parent, grandparent = recipe[k, 0], recipe[k, 1], recipe[k, 2]
         damping = reader.damping[column] if grandparent >= 0 else 0.0
@@ -124,6 +136,7 @@ def score_blocks(
 def apply_design(block: Block, coefficients: Values, scores: Values) -> None:
     """scores[k] = X coefficients[k]."""
     combine(scores, coefficients, block.terms)
+    add_entry_products(scores, coefficients, len(block.terms), block.entries)
     for category in range(len(block.slots)):
         for k in range(len(scores)):
             add_gathered(scores[k], coefficients[k], block.slots[category])
@@ -133,8 +146,24 @@ def apply_design(block: Block, coefficients: Values, scores: Values) -> None:
 def add_transposed(out: Values, block: Block, slopes: Values) -> None:
     """out[k] += Xᵀ slopes[k]."""
     add_dots(out, slopes, block.terms)
+    add_entry_sums(out, len(block.terms), block.entries, slopes, False)
     for category in range(len(block.slots)):
         add_scattered(out.T, block.slots[category], slopes)
+
+
+@portable
+def add_squares(out: Values, block: Block, weights: Values) -> None:
+    """out[k] += the diagonal of Xᵀ diag(weights[k]) X."""
+    terms = block.terms
+    for term in range(len(terms)):
+        for k in range(len(weights)):
+            summed = 0.0
+            for at in packs(weights):
+                summed = summed + weights[k, at] * terms[term, at] * terms[term, at]
+            out[k, term] += total(summed)
+    add_entry_sums(out, len(terms), block.entries, weights, True)
+    for category in range(len(block.slots)):
+        add_scattered(out.T, block.slots[category], weights)
 
 
 @portable
@@ -145,6 +174,8 @@ def add_gram(out: Values, block: Block, weights: Values, scratch: Values) -> Non
         for at in packs(weights):
             scratch[term, at] = weights[at] * terms[term, at]
     add_lower_dots(out, scratch, terms)
+    add_entry_sums(out.T, len(terms), block.entries, scratch[: len(terms)], False)
+    add_entry_gram(out, len(terms), block.entries, weights)
     for category in range(len(slots)):
         add_scattered(out, slots[category], scratch)
         for other in range(category + 1):
@@ -155,5 +186,7 @@ def dense_rows(block: Block, size: int) -> Array:
     """The block's design with its indicator columns written out, as (rows, size)."""
     design = np.zeros((block.sides.shape[1], size))
     design[:, : len(block.terms)] = block.terms.T
+    if block.entries is not None:
+        design[:, len(block.terms) :] = as_matrix(block.entries, size - len(block.terms)).toarray()
     np.put_along_axis(design, block.slots.T, 1.0, axis=1)
     return design

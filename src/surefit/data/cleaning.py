@@ -9,6 +9,7 @@ import numpy as np
 
 from surefit.data.columns import MISSING, Column, keeping_levels
 from surefit.data.dataset import Dataset
+from surefit.data.sparse import SparsePanel
 from surefit.errors import InputError, listing, row_name
 from surefit.kernels.columns import ALL_ROWS
 from surefit.kernels.primitives import Array
@@ -103,7 +104,10 @@ def missing_numbers(
     pieces, first = [], 0
     for panel in panels:
         step = max(1, _CELLS_AT_ONCE // max(1, len(panel)))
-        if panel.dtype.kind == "f":
+        if isinstance(panel, SparsePanel):
+            for column, rows, values in panel.faults():
+                yield _missing(names[first + column], rows, values, present)
+        elif panel.dtype.kind == "f":
             starts = range(0, panel.shape[1], step)
             pieces += [(first, start, panel[:, start : start + step]) for start in starts]
         first += len(panel)
@@ -115,15 +119,20 @@ def missing_numbers(
             return []
         found = []
         for column in np.flatnonzero(~finite.all(axis=1)).tolist():
-            name, rows = names[first + column], np.flatnonzero(~finite[column])
-            infinite = rows[np.isinf(values[column, rows]) & present[start + rows]]
-            if len(infinite):
-                raise _infinite(name, start + int(infinite[0]))
-            found.append((name, start + rows))
+            rows = np.flatnonzero(~finite[column])
+            found.append(
+                _missing(names[first + column], start + rows, values[column, rows], present)
+            )
         return found
 
     for found in (in_order if len(present) * first > _CELLS_AT_ONCE else map)(faults, pieces):
         yield from found
+
+
+def _missing(name: str, rows: Array, values: Array, present: Array) -> tuple[str, Array]:
+    if len(infinite := rows[np.isinf(values) & present[rows]]):
+        raise _infinite(name, int(infinite[0]))
+    return name, rows
 
 
 def _infinite(name: str, row: int) -> InputError:

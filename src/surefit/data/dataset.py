@@ -15,7 +15,7 @@ from surefit.data.columns import (
     require_numbers,
 )
 from surefit.data.selection import default_features, reading_notes
-from surefit.data.tables import Table, open_table
+from surefit.data.tables import SparseTable, Table, open_table
 from surefit.errors import InputError, listing, row_name
 from surefit.kernels.columns import ALL_ROWS
 from surefit.kernels.primitives import Array
@@ -27,7 +27,8 @@ class Features:
 
     names: tuple[str, ...]
     number_names: tuple[str, ...]
-    panels: list[Array]
+    panels: list[Any]
+    """Arrays, or one `SparsePanel`."""
     categories: list[Column]
     dates: tuple[str, ...] = ()
     """Those of the number columns that count days."""
@@ -111,6 +112,8 @@ def select(
         names = tuple(name for name in names if name not in taken and name not in table.excluded)
     if table.matrix is not None and names == table.names:
         inputs = Features(names, names, [table.matrix.T], [])
+    elif isinstance(table, SparseTable) and names:
+        inputs = Features(names, names, [table.panel_of(names)], [])
     else:
         if features is None and table.named:
             columns, left_out = default_features(table, names)

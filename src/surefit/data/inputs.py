@@ -18,7 +18,7 @@ from surefit.data.columns import (
     require_numbers,
 )
 from surefit.data.dataset import Features, features_of
-from surefit.data.tables import Table, open_table
+from surefit.data.tables import SparseTable, Table, open_table
 from surefit.errors import InputError, counted, listing, row_name
 from surefit.kernels.primitives import Array
 
@@ -43,10 +43,13 @@ class Inputs:
         Named columns are matched by name, and an array's by position.
         """
         dates = self.dates if table.named and table.has_dates else None
-        if not table.named:
+        if not table.named and table.names != self.names:
             table = self._by_position(table)
         if table.matrix is not None and table.names == self.names and not self.levels:
             return Features(self.names, self.names, [table.matrix.T], []), table.rows, None
+        if isinstance(table, SparseTable) and not self.levels:
+            panel = table.panel_of(self.names)
+            return Features(self.names, self.names, [panel], []), table.rows, None
         columns, absent = [], np.zeros(table.rows, bool)
         if len(set(map(table.own_name, self.names))) < len(self.names):
             raise InputError(f"The data need a column for each of {listing(self.names, 20)}.")

@@ -15,9 +15,11 @@ import numpy as np
 from surefit.data.basis import Basis
 from surefit.data.blocks import BEND, Block, Reader, fill, score_blocks, visit_blocks
 from surefit.data.dataset import Dataset, Features
+from surefit.data.sparse import LARGEST_ENTRY, SparsePanel, sparse_panel
 from surefit.kernels.columns import ALL_ROWS, describe
 from surefit.kernels.compiler import compiled, tiered
 from surefit.kernels.primitives import Array, aligned_zeros, padded
+from surefit.kernels.sparse import Entries
 from surefit.kernels.threads import in_order, serial_blas
 from surefit.kernels.tiers import worth_compiling
 
@@ -52,14 +54,32 @@ class MemorySource:
         count: int,
         basis: Basis,
         fused: bool | None = None,
+        compressed: tuple[Array, Array, Array] | None = None,
     ) -> None:
-        """`sides` are the target, then weights, offset and bends as far as they are needed."""
+        """`sides` are the target, then weights, offset and bends as far as they are needed.
+
+        `compressed` spares a source with sparse columns from putting them in the basis again.
+        """
         self.features, self.sides, self.rows, self.count = features, sides, rows, count
         self.basis, self.dense = basis, basis.dense
-        self._row_cells = self.dense + 4 * len(features.categories) + 8
+        self.scattered = len(features.categories)
+        """How many slots beyond its `dense` terms a typical row has."""
+        self.scattered_reach = float(self.scattered)
+        """At least the sum of the sizes of any row's values in those slots, in a chosen basis."""
+        panels, numbered = features.panels, slice(None)
+        if (sparse := sparse_panel(panels)) is not None and basis.sparse:
+            compressed = compressed or sparse.in_basis(basis)
+            lengths = np.diff(compressed[0])
+            self.scattered = math.ceil(lengths.mean())
+            self.scattered_reach = LARGEST_ENTRY * float(lengths.max())
+            panels, numbered, self.dense = [], slice(0), int(basis.intercept)
+        elif sparse is not None:
+            fused = False  # only NumPy can write out its rows
+        self.compressed = compressed
+        self._row_cells = self.dense + 4 * self.scattered + 8
         self.fused = worth_compiling(count * self._row_cells) if fused is None else fused
         columns: Any = (
-            features.panels,
+            panels,
             [column.values[None] for column in features.categories],
             [side[None] for side in sides],
         )
@@ -73,8 +93,8 @@ class MemorySource:
             categories,
             given,
             rows,
-            basis.centre,
-            basis.scale,
+            basis.centre[numbered],
+            basis.scale[numbered],
             basis.damping,
             basis.recipe,
             slot_maps,
@@ -103,18 +123,21 @@ class MemorySource:
     def on_rows(self, rows: Array) -> "MemorySource":
         """Some of the rows, counted among those that this source has."""
         rows = rows if self.rows is ALL_ROWS else self.rows[rows]
-        return MemorySource(self.features, self.sides, rows, len(rows), self.basis, self.fused)
+        return self._like(self.sides, rows, len(rows))
 
     def on_columns(self, chosen: Array) -> "MemorySource":
         """Some of the number columns, in rising order, and every category. For degree 1."""
-        panels, first = [], 0
+        panels: list[Any] = []
+        first = 0
         copied = len(chosen) * len(self.sides[0]) <= max(
             _COPIED_CELLS, self.count * self.dense // 8
         )
         for panel in self.features.panels:
             own = chosen[slice(*chosen.searchsorted([first, first + len(panel)]))] - first
             first += len(panel)
-            if len(own):
+            if len(own) and isinstance(panel, SparsePanel):
+                panels += [panel.on_columns(own)]
+            elif len(own):
                 panels += [_taken(panel, own)] if copied else [panel[k : k + 1] for k in own]
         features, basis = replace(self.features, panels=panels), self.basis
         maps = {name: getattr(basis, name)[chosen] for name in ("centre", "scale", "damping")}
@@ -125,7 +148,14 @@ class MemorySource:
         """The same rows, each with the residual at which its squared loss becomes Huber's."""
         rest = [np.broadcast_to(side, len(self.sides[0])) for side in (1.0, 0.0, bends)]
         sides = [*self.sides[:BEND], *rest[min(len(self.sides), BEND) - 1 :]]
-        return MemorySource(self.features, sides, self.rows, self.count, self.basis, self.fused)
+        return self._like(sides, self.rows, self.count)
+
+    def without_bends(self) -> "MemorySource":
+        return self._like(self.sides[:BEND], self.rows, self.count)
+
+    def _like(self, sides: Sequence[Array], rows: Array, count: int) -> "MemorySource":
+        features, basis = self.features, self.basis
+        return MemorySource(features, sides, rows, count, basis, self.fused, self.compressed)
 
     def new_block(self, width: int) -> Block:
         zeros = np.zeros if width * self.dense < 4096 else aligned_zeros
@@ -134,7 +164,10 @@ class MemorySource:
         slots = np.zeros(
             (len(self.features.categories), width), np.int32 if self.fused else np.intp
         )
-        return Block(values[sides:], slots, values[:sides])
+        return Block(values[sides:], slots, values[:sides], self.new_entries(width))
+
+    def new_entries(self, width: int) -> Entries | None:
+        return self.compressed and Entries(*self.compressed, np.zeros((2, width), np.int64))
 
     def block(self, start: int, stop: int, width: int = 0) -> Block:
         block = self.new_block(width or padded(stop - start))
@@ -172,13 +205,21 @@ class MemorySource:
         kernel = compiled(visit_blocks, visit, loss)
         width = self._fused_width(scratch_rows)
 
+        zeros: Any = np.zeros
+        if self.compressed:
+            given, zeros = tuple(map(self.arranged, given)), _zeros_by_slot
+
         def sums_over(span: tuple[int, int]) -> Sequence[Array]:
-            sums, scratch = tuple(map(np.zeros, shapes)), aligned_zeros((scratch_rows, width))
+            sums, scratch = tuple(map(zeros, shapes)), aligned_zeros((scratch_rows, width))
             kernel(self.reader, *span, self.new_block(width), scratch, given, sums)
             return sums
 
         held = sum(map(math.prod, shapes))
         return reduce(add_each, in_order(sums_over, self._chunks(width, held)))
+
+    def arranged(self, coefficients: Array) -> Array:
+        """As passes read them fastest: an entry then finds all its scores' in one cache line."""
+        return np.asfortranarray(coefficients) if self.compressed and self.fused else coefficients
 
     def reduce(
         self,
@@ -214,6 +255,7 @@ class MemorySource:
         """X coefficients[k] for each k, as (scores, rows)."""
         out, size = np.empty((len(coefficients), self.count)), len(coefficients)
         width = self._fused_width(size) if self.fused else self._numpy_width(size)
+        coefficients = self.arranged(coefficients)
 
         def score(span: tuple[int, int]) -> None:
             block = self.new_block(min(width, padded(self.count)))
@@ -244,7 +286,7 @@ class MemorySource:
         cells = self.count * self._row_cells
         wanted = min(
             (cells + self.count * held // 16) // _CELLS_FOR_A_THREAD,
-            max(2, cells // (64 * held)),
+            max(2, cells // ((16 if self.compressed else 64) * held)),
             _MOST_CHUNKS,
         )
         chunks = 1 << max(wanted, 1).bit_length() - 1
@@ -254,6 +296,10 @@ class MemorySource:
 def _taken(panel: Array, columns: Array) -> Array:
     """A copy, gathered in the order in which the values lie."""
     return panel.T.take(columns, axis=1).T if panel.T.flags.c_contiguous else panel[columns]
+
+
+def _zeros_by_slot(shape: tuple[int, ...]) -> Array:
+    return np.zeros(shape, order="F" if len(shape) == 2 else "C")
 
 
 def add_each(first: Sums, second: Sums) -> Sums:

@@ -1,15 +1,17 @@
 """Choosing a basis from the data, and saying how far rounding blurs each of its terms."""
 
 import math
-from typing import NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from surefit.data.basis import CHEBYSHEV_FROM_DEGREE, Basis
-from surefit.data.blocks import WEIGHT, Block, Reader, fill
+from surefit.data.blocks import WEIGHT, Block, Reader, add_squares, add_transposed, fill
 from surefit.data.cleaning import NeedsCleaning
-from surefit.data.dataset import Dataset
+from surefit.data.dataset import Dataset, Features
 from surefit.data.memory import MemorySource, Pass
+from surefit.data.sparse import SparsePanel, sparse_panel
 from surefit.kernels.compiler import compiled, tiered
 from surefit.kernels.primitives import (
     EPSILON,
@@ -41,6 +43,8 @@ class Design(NamedTuple):
 
 def centred_design(dataset: Dataset, degree: int, intercept: bool) -> Design:
     features = dataset.features
+    if degree == 1 and (sparse := sparse_panel(features.panels)) is not None:
+        return _sparse_design(dataset, sparse, intercept)
     count = len(features.number_names)
     levels = tuple([len(column.levels or ()) for column in features.categories])
     maps = np.zeros((4, count))
@@ -67,6 +71,31 @@ def centred_design(dataset: Dataset, degree: int, intercept: bool) -> Design:
     if not finite:
         raise NeedsCleaning
     return Design(source, blur, dataset.unchecked)
+
+
+def _sparse_design(dataset: Dataset, panel: SparsePanel, intercept: bool) -> Design:
+    """Only the nearly full columns are centred. The rest are far from parallel to the intercept."""
+    matrix: Any = dataset.picked(panel.matrix)
+    count = len(panel)
+    sizes = np.zeros(count)
+    with np.errstate(invalid="ignore"):
+        np.maximum.at(sizes, matrix.indices, np.abs(matrix.data, dtype=np.float64))
+    if not np.isfinite(sizes).all():
+        raise NeedsCleaning
+    scale = np.ldexp(1.0, np.minimum(1 - np.frexp(sizes)[1], 1000))
+    basis = Basis(1, intercept, np.zeros(count), scale, np.zeros(count), sparse=True)
+    blur = np.full(basis.size, _SINGLE_EPSILON if panel.dtype == np.float32 else 8 * EPSILON)
+    blur[: int(intercept)] = 0.0
+    glance = matrix[:: dataset.count // 1024 | 1]
+    full = np.flatnonzero(np.bincount(glance.indices[glance.data != 0]) > 0.75 * glance.shape[0])
+    if intercept and len(full):
+        names = tuple(dataset.features.number_names[k] for k in full)
+        features = Features(names, names, [panel.on_columns(full)[:, :]], [])
+        own = centred_design(replace(dataset, features=features, unchecked=False), 1, True)
+        basis.centre[full], scale[full] = own.source.basis.centre, own.source.basis.scale
+        scale[full] /= 2  # the centre may lie at one end of the range
+        blur[1 + full] = own.blur[1:] / 2
+    return Design(MemorySource.of(dataset, basis), blur, provisional=False)
 
 
 def standardised_design(
@@ -173,18 +202,12 @@ def _choose_maps(
 
 @portable
 def _add_moments(_: Values, block: Block, scratch: Values, given: Values, sums: Values) -> None:
-    terms, weights = block.terms, block.sides[WEIGHT]
-    summed = 0.0
+    weights, summed = block.sides[WEIGHT : WEIGHT + 1], 0.0
     for at in packs(weights):
-        summed = summed + weights[at]
+        summed = summed + weights[0, at]
     sums[0][0] += total(summed)
-    for term in range(len(terms)):
-        first, second = 0.0, 0.0
-        for at in packs(weights):
-            weighted = weights[at] * terms[term, at]
-            first, second = first + weighted, second + weighted * terms[term, at]
-        sums[1][0, term] += total(first)
-        sums[1][1, term] += total(second)
+    add_transposed(sums[1], block, weights)
+    add_squares(sums[2], block, weights)
 
 
 def weighted_moments(source: MemorySource) -> tuple[Array, Array]:
@@ -194,9 +217,9 @@ def weighted_moments(source: MemorySource) -> tuple[Array, Array]:
     """
     basis = source.basis
     linear = slice(int(basis.intercept), basis.intercept + len(basis.centre))
-    task = Pass(_add_moments, _add_moments, 0, ((1,), (2, basis.dense)))
-    weight, sums = source.add_up(task, ())
-    first, second = sums[:, linear]
+    task = Pass(_add_moments, _add_moments, 0, ((1,), (1, basis.size), (1, basis.size)))
+    weight, sums, squares = source.add_up(task, ())
+    first, second = sums[0, linear], squares[0, linear]
     if not np.isfinite(second).all():
         raise NeedsCleaning
     mean, square = first / weight * basis.intercept, second / weight

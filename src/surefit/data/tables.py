@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from surefit.data.columns import Column, as_array, as_category, as_column, library_of, readable
+from surefit.data.sparse import SparsePanel, is_sparse
 from surefit.errors import InputError, counted, listing, suggestion
 from surefit.kernels.primitives import Array
 
@@ -147,8 +148,26 @@ def with_roles(data: Any, categorical: Names, exclude: Names) -> Any:
     table.categorical |= own(categorical)
     table.excluded |= own(exclude)
     if table.categorical:
+        if isinstance(table, SparseTable):
+            raise InputError(
+                "The columns of a sparse matrix are numbers, and cannot be categories."
+            )
         table.matrix = None
     return table
+
+
+class SparseTable(Table):
+    def __init__(self, panel: SparsePanel, names: tuple[str, ...], named: bool) -> None:
+        super().__init__(names, panel.shape[1], panel.column, named=named)
+        self.panel = panel
+
+    def renamed(self, names: Sequence[str]) -> "Table":
+        return SparseTable(self.panel, tuple(names), named=True)
+
+    def panel_of(self, names: tuple[str, ...]) -> SparsePanel:
+        if names == self.names:
+            return self.panel
+        return self.panel.on_columns([self.position(name) for name in names])
 
 
 def open_table(data: Any) -> Table:
@@ -161,6 +180,9 @@ def open_table(data: Any) -> Table:
         from surefit.data.files import read_file
 
         return read_file(data)
+    if is_sparse(data):
+        panel = SparsePanel.of(data)
+        return SparseTable(panel, _default_names(len(panel)), named=False)
     library = library_of(data)
     if library == "pandas":
         return _from_pandas(data)

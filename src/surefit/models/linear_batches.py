@@ -19,6 +19,7 @@ from surefit.kernels.primitives import (
     portable,
     total,
 )
+from surefit.kernels.sparse import add_entry_sums
 from surefit.models.linear_problem import LinearProblem
 from surefit.models.losses import Loss
 from surefit.models.row_sums import apply_loss
@@ -76,6 +77,7 @@ def _many_scores(
         summed += apply_loss(loss, block.sides, scores, scores)
         transpose(work.by_row, block.terms)
         multiply(sums[:, : work.by_row.shape[1]], scores, work.by_row, True)
+        add_entry_sums(sums, len(block.terms), block.entries, scores, False)
         for category in range(len(block.slots)):
             add_scattered(sums.T, block.slots[category], scores)
     for k in range(count):

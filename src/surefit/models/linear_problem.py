@@ -11,7 +11,8 @@ from surefit.data.blocks import WEIGHT, Block, add_transposed, apply_design
 from surefit.data.memory import MemorySource, Pass, add_each
 from surefit.kernels.primitives import Array
 from surefit.models.losses import Loss
-from surefit.models.metric import Metric, about_class_mean
+from surefit.models.metric import Metric
+from surefit.models.rewriting import about_class_mean
 from surefit.models.row_sums import LOSS, SQUARES, add_derivatives, evaluate_rows
 
 NOWHERE: Array = np.empty((0, 0))
@@ -107,7 +108,7 @@ class LinearProblem:
         if self.penalty is not None:
             whole += np.kron(about_class_mean(np.eye(count)), self.penalty)
         diagonal = whole.diagonal().reshape(count, slots)
-        reach = math.sqrt(squares * dense) + slots - dense
+        reach = math.sqrt(squares * dense) + self.source.scattered_reach
         if self.free is None:
             return Point(x, loss, gradient.ravel(), whole, diagonal, reach)
         curvature = whole.take(self.free, 0).take(self.free, 1)

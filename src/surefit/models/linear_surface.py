@@ -2,22 +2,39 @@
 
 from dataclasses import replace
 from functools import cached_property
+from typing import Any, Protocol
 
 import numpy as np
 
 from surefit.data.batches import working_type
+from surefit.data.blocks import BEND
 from surefit.data.dataset import Dataset
 from surefit.data.memory import MemorySource
+from surefit.errors import InputError
+from surefit.kernels.compiler import tiered
 from surefit.kernels.primitives import Array
 from surefit.models import losses
 from surefit.models.linear_problem import symmetric
-from surefit.models.posing import count_scores, raw_basis, raw_problem
+from surefit.models.posing import MOST_PARAMETERS, count_scores, raw_basis, raw_problem
 from surefit.models.specs import LinearModel
 from surefit.models.surface import Batches
 from surefit.models.terms import Terms, name_terms
 
+_MOST_SUMMED_ONCE = 2_000
+
+
+class Penalty(Protocol):
+    """A part of the mean loss that the problem leaves out. Vectors hold every score's slots."""
+
+    def value_and_gradient(self, x: Array) -> tuple[float, Array]: ...
+
+    def products(self, x: Array, vectors: Array) -> Array:
+        """Its Hessian times each column."""
+
 
 class LinearSurface:
+    penalty: Penalty | None = None
+
     def __init__(
         self,
         model: LinearModel,
@@ -52,28 +69,64 @@ class LinearSurface:
         return self.loss_and_gradient(params)[0]
 
     def loss_and_gradient(self, params: Array) -> tuple[float, Array]:
-        point = self.problem.evaluate(self.coefficients(params), hessian=False)
-        return point.loss / self.problem.weight, point.gradient[self._order] / self.problem.weight
+        point, weight = self.problem.evaluate(self.coefficients(params), False), self.problem.weight
+        loss, gradient = point.loss / weight, point.gradient[self._order] / weight
+        if self.penalty is None:
+            return loss, gradient
+        value, slopes = self.penalty.value_and_gradient(point.x)
+        return loss + value, gradient + slopes[self.positions]
 
     def hessian(self, params: Array) -> Array:
-        whole = symmetric(self.problem.evaluate(self.coefficients(params)).hessian)
-        return whole[np.ix_(self._order, self._order)] / self.problem.weight
+        if len(params) > MOST_PARAMETERS:
+            raise InputError(
+                f"The Hessian of {len(params):,} parameters would not fit in memory; the limit is "
+                f"{MOST_PARAMETERS:,}. Use hessian_product."
+            )
+        x = self.coefficients(params)
+        whole = symmetric(self.problem.evaluate(x).hessian)
+        hessian = whole[np.ix_(self._order, self._order)] / self.problem.weight
+        if self.penalty is not None:
+            hessian += self.penalty.products(x, np.eye(len(x))[:, self.positions])[self.positions]
+        return hessian
 
     def hessian_product(self, params: Array, vector: Array) -> Array:
-        direction = self.problem.restricted(self.coefficients(vector))[:, None]
-        products, _ = self.problem.hessian_products(self.coefficients(params), direction)
-        return products[self._order, 0] / self.problem.weight
+        x, direction = self.coefficients(params), self.coefficients(vector)[:, None]
+        products, _ = self.problem.hessian_products(x, self.problem.restricted(direction))
+        product = products[self._order, 0] / self.problem.weight
+        if self.penalty is not None:
+            product += self.penalty.products(x, direction)[self.positions, 0]
+        return product
 
     def batches(self, size: int, fused: bool) -> Batches:
+        if getattr(self.model, "firth", False) and size < self.rows:
+            raise InputError("Firth's penalty is not a sum over rows. Leave out batch_size.")
+        batches = self._problem_batches(size, fused)
+        return batches if self.penalty is None else self._penalised(batches, self.penalty)
+
+    def _problem_batches(self, size: int, fused: bool) -> Batches:
         from surefit.models.linear_batches import row_batches, whole_quadratic, with_penalty
 
-        problem, count = self.problem, len(self.positions)
-        if problem.loss is losses.squared and size == self.rows > count:
+        problem, count, rows = self.problem, len(self.positions), self.problem.source
+        quadratic = problem.loss is losses.squared and len(rows.sides) <= BEND and not self.penalty
+        if quadratic and size == self.rows > count and count <= _MOST_SUMMED_ONCE:
             return whole_quadratic(self, fused)
-        source = MemorySource.of(self.dataset, problem.source.basis, fused)
+        source = MemorySource(rows.features, rows.sides, rows.rows, rows.count, rows.basis, fused)
         dtype = working_type(self.dataset)
         batches = row_batches(replace(problem, source=source), self.positions, size, dtype)
         if problem.penalty is None:
             return batches
         pull = problem.penalty_pull(np.eye(problem.size)[:, self.positions])
         return with_penalty(batches, pull[self.positions] / problem.weight)
+
+    def _penalised(self, batches: Batches, penalty: Penalty) -> Batches:
+        of_rows, places = tiered(batches.fused, batches.gradient), batches.positions
+
+        def gradient(
+            _: Any, order: Array, start: int, stop: int, params: Array, out: Array
+        ) -> float:
+            loss = of_rows(batches.data, order, start, stop, params, out)
+            value, slopes = penalty.value_and_gradient(self.coefficients(params[places]))
+            out[places] += slopes[self.positions]
+            return loss + value
+
+        return batches._replace(gradient=gradient, data=None, fused=False)

@@ -10,6 +10,7 @@ import numpy as np
 
 from surefit.data.basis import Basis
 from surefit.kernels.primitives import Array
+from surefit.models.rewriting import about_class_mean, shortest_levels
 
 
 class Metric:
@@ -30,14 +31,8 @@ class Metric:
         if self.spared:
             root[0] = 0.0
         if basis.level_counts:
-            # Raising all of one category's levels and lowering the constant changes no score.
-            trades = np.zeros((basis.size, len(basis.level_counts)))
-            for category, slots in enumerate(basis.level_slots()):
-                trades[slots, category] = 1.0
-            if not basis.intercept:
-                trades = trades[:, 1:] - trades[:, :1]
-            trades = np.linalg.qr(trades)[0]
-            root -= trades @ trades.T
+            levels = slice(basis.dense, None)
+            root[levels, levels] = shortest_levels(basis, root[levels])[:, levels]
         return root
 
     @cached_property
@@ -61,8 +56,3 @@ class Metric:
         lengths[lengths == 0] = 1.0
         moves = np.linalg.lstsq(measured / lengths, self.measured(vectors), rcond=1e-15)[0]
         return vectors - (flat / lengths) @ moves
-
-
-def about_class_mean(coefficients: Array) -> Array:
-    """Adding one vector to every class's coefficients changes no probability."""
-    return coefficients - coefficients.mean(axis=0) if len(coefficients) > 1 else coefficients

@@ -1,6 +1,7 @@
 """A network's loss on some rows, with its exact gradient and Hessian products."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -81,7 +82,7 @@ class NetworkSurface:
     def __init__(self, model: Network, dataset: Dataset, basis: Basis | None = None) -> None:
         """The inputs are those of `basis`; by default, the raw columns."""
         self.model, self.dataset, self.rows = model, dataset, dataset.count
-        self.basis = basis or raw_basis(Linear(), dataset)
+        self.basis = basis or replace(raw_basis(Linear(), dataset), sparse=False)
         classifies = dataset.target.levels is not None
         classes = count_scores(Softmax(), dataset.target) if classifies else 1
         self.shape = Shape(self.basis.size, model.hidden, classes if classes > 2 else 1)
@@ -150,6 +151,7 @@ class NetworkSurface:
             MemorySource.of(self.dataset, self.basis, fused),
             np.dtype(dtype).itemsize,
         )
+        fused = source.fused
         shape = self.shape._replace(units=padded(self.shape.units, itemsize))
         rows = _FUSED_ROWS if fused else self._numpy_rows()
         per_weight, positions = self.rows / self.dataset.total_weight(), self._positions(shape)

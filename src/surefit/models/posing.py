@@ -10,6 +10,7 @@ from surefit.data.columns import Column, level_text
 from surefit.data.dataset import Dataset
 from surefit.data.memory import MemorySource
 from surefit.data.scaling import Design, centred_design, weighted_moments
+from surefit.data.sparse import sparse_panel
 from surefit.errors import InputError, listing
 from surefit.kernels.primitives import Array
 from surefit.models import losses
@@ -63,6 +64,7 @@ def is_wide(model: LinearModel, dataset: Dataset) -> bool:
         return False  # the lasso takes in number columns only as it needs them
     wide = (
         not model.l1
+        and sparse_panel(features.panels) is None
         and slots > max(dataset.count + 1, _WIDE_FROM)
         and slots * dataset.count <= MOST_WIDE_CELLS
     )
@@ -94,7 +96,9 @@ def raw_problem(model: LinearModel, dataset: Dataset, free: Array) -> LinearProb
 
 def raw_basis(model: LinearModel, dataset: Dataset) -> Basis:
     levels = tuple(len(column.levels or ()) for column in dataset.features.categories)
-    return Basis.raw(len(dataset.features.number_names), model.degree, model.intercept, levels)
+    basis = Basis.raw(len(dataset.features.number_names), model.degree, model.intercept, levels)
+    basis.sparse = model.degree == 1 and sparse_panel(dataset.features.panels) is not None
+    return basis
 
 
 def pose(

@@ -23,6 +23,7 @@ from surefit.kernels.primitives import (
     total,
     where,
 )
+from surefit.kernels.sparse import add_entry_products, add_entry_sums
 from surefit.models.losses import Loss, huber, softmax
 
 LOSS, SQUARES = range(2)
@@ -138,14 +139,17 @@ def add_exact_residuals(
     """
     coefficients, grid = given
     totals, gradient = sums
-    terms, slots, sides = block
+    terms, slots, sides, entries = block
     high, low, level = scratch[0], scratch[1], scratch[2]
     for at in packs(high):
         high[at], low[at] = exact_sum(sides[OFFSET, at], -sides[TARGET, at])
-    for category in range(len(slots)):
+    for category in range(len(slots) + 1):
         for at in packs(high):
             level[at] = 0.0
-        add_gathered(level, coefficients, slots[category])
+        if category < len(slots):
+            add_gathered(level, coefficients, slots[category])
+        else:
+            add_entry_products(scratch[2:], coefficients[None], len(terms), entries)
         for at in packs(high):
             high[at], lost = exact_sum(high[at], level[at])
             low[at] = low[at] + lost
@@ -171,5 +175,6 @@ def add_exact_residuals(
             fine = fine + ((product - rounded) + error + terms[term, at] * low[at])
         gradient[0, term] += total(coarse)
         gradient[1, term] += total(fine)
+    add_entry_sums(gradient[1:], len(terms), entries, scratch[:1], False)
     for category in range(len(slots)):
         add_scattered(gradient[1:].T, slots[category], scratch[:1])

@@ -56,8 +56,8 @@ def add_penalties(
     if model.l1:
         zeros, count = np.count_nonzero(fields["params"] == 0), len(fields["params"])
         notes.append(
-            f"l1 sets {zeros:,} of {counted(count, 'parameter')} to zero. There are no standard "
-            "errors, since the same rows chose the terms."
+            f"At the minimum, l1 sets {zeros:,} of {counted(count, 'parameter')} to zero. There "
+            "are no standard errors, since the same rows chose the terms."
         )
     if model.l1 or (outliers and model.l2):
         fields["stderr"][:] = np.nan

@@ -120,7 +120,7 @@ def _unit(problem: LinearProblem) -> float:
 def passes_for_a_hessian(problem: LinearProblem) -> int:
     """About how many gradients cost as much as one Hessian; zero if they would save nothing."""
     source, scores = problem.source, problem.scores
-    dense, categories = source.dense, len(source.basis.level_counts)
+    dense, categories = source.dense, source.scattered
     pairs = scores * (scores - 1) // 2 or 1
     gradient = source.count * (dense * (scores + 8) + 50 * scores * (1 + categories)) + 1e6
     hessian = source.count * pairs * dense * (dense / 2 + 7 * categories) + problem.freedom**3

@@ -1,4 +1,4 @@
-"""Lowering Firth's loss, and showing that the end point is a local minimum.
+"""Solving a problem with Firth's penalty, and showing that the end point is a local minimum.
 
 The loss is not convex, and a small table can have several minima, so no more than that is claimed.
 """
@@ -13,13 +13,12 @@ from surefit.kernels.primitives import Array
 from surefit.models.firth import firth_derivatives, firth_penalty, raw_units_shift
 from surefit.models.linear_problem import LinearProblem, Point, symmetric
 from surefit.solvers.factor import pivots
-from surefit.solvers.newton import approach, descend, line_search, restrained
-from surefit.solvers.quasi_newton import Memory
+from surefit.solvers.firth import descend_firth, firth_point
+from surefit.solvers.newton import approach, descend, restrained
 from surefit.solvers.solution import Flat, Search, Solution, checked_point, factorise
 from surefit.verdicts.likelihood import within
 from surefit.verdicts.verdict import CLOSE
 
-_MOST_STEPS = 200
 _SEVERAL_STARTS_UP_TO = 50_000
 _MOST_EXACT_WORK = 5e10
 _MOST_EXACT_SIZE = 300
@@ -65,24 +64,13 @@ def solve_firth(problem: LinearProblem, start: Array) -> Solution:
     return solution
 
 
-def firth_point(problem: LinearProblem, x: Array) -> Point:
-    """The loss and its gradient. In place of the Hessian, a root of the inverse information."""
-    point = problem.evaluate(x)
-    factor = factorise(problem, point) if math.isfinite(point.loss) else None
-    if factor is None or factor.flat.shape[1]:
-        return point._replace(loss=math.inf)
-    along = firth_derivatives(problem, x, factor.root)[0]
-    gradient = point.gradient + np.linalg.solve(factor.root.T, along)
-    return Point(x, point.loss + firth_penalty(factor.root), gradient, factor.root)
-
-
 def _lower(problem: LinearProblem, x: Array) -> _End | None:
     """None if the start is so far out that the information vanishes."""
     point = firth_point(problem, x)
     if point.loss == math.inf:
         return None
     for _ in range(3):
-        point = _descend(problem, point)
+        point = descend_firth(problem, point)
         root = point.hessian
         values, axes = _curvatures(problem, point)
         if not values[0] < 0:
@@ -95,22 +83,6 @@ def _lower(problem: LinearProblem, x: Array) -> _End | None:
     pull = point.gradient @ root @ axes
     gap = float(pull.dot(pull / values) if values[0] > 0 else pull.dot(pull)) / 2
     return _End(point, root, float(values[0]), gap)
-
-
-def _descend(problem: LinearProblem, point: Point) -> Point:
-    """Scoring steps, which BFGS corrects for the curvature of the penalty."""
-    memory, before = Memory(lambda vector: point.hessian @ (vector @ point.hessian), 12), math.inf
-    for _ in range(_MOST_STEPS):
-        step = memory.solve(-point.gradient)
-        gain = -float(point.gradient.dot(step))
-        if gain < 1e-22 or before <= gain < 1e-15:
-            break
-        moved, _ = line_search(problem, point, step, gain, lambda x: firth_point(problem, x))
-        if moved is point:
-            break
-        memory.add(problem.restricted(moved.x - point.x), moved.gradient - point.gradient)
-        point, before = moved, gain
-    return point
 
 
 def _curvatures(problem: LinearProblem, point: Point) -> tuple[Array, Array]:

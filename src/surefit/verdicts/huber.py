@@ -53,7 +53,8 @@ def _overrun(problem: LinearProblem, x: Array, step: Array) -> float:
         changes = np.empty((1, block.sides.shape[1]))
         apply_design(block, step[None], changes)
         dense = len(block.terms)
-        sizes = np.abs(x[:dense]) @ np.abs(block.terms) + np.abs(x[block.slots]).sum(axis=0)
+        sizes = np.abs(x[:dense]) @ np.abs(block.terms)
+        sizes += np.abs(x[dense:]).max(initial=0.0) * problem.source.scattered_reach
         return float(((np.abs(changes[0]) - 16 * EPSILON * sizes.max()) / block.sides[BEND]).max())
 
     return max(problem.source.reduce(largest, max), 0.0)

@@ -18,7 +18,7 @@ from surefit.kernels.primitives import EPSILON, Array
 from surefit.models import losses
 from surefit.models.lasso import Lasso
 from surefit.models.linear_problem import LinearProblem
-from surefit.models.metric import about_class_mean
+from surefit.models.rewriting import shortest
 from surefit.solvers.coordinate import imbalance, slope_rounding
 from surefit.solvers.factor import Factor
 from surefit.solvers.proximal import Shrunk, shrink
@@ -108,10 +108,8 @@ def _only_rewrite(face: LinearProblem, flat: Array) -> bool:
     if not flat.shape[1]:
         return True
     basis, whole = face.source.basis, face.embedded(flat)
-    left = about_class_mean(whole.reshape(face.scores, basis.size, -1)).copy()
-    for slots in basis.level_slots():
-        left[:, slots] -= left[:, slots].mean(axis=1, keepdims=True)
-    largest = np.abs(left[:, basis.intercept :]).max(axis=(0, 1))
+    left = shortest(basis, whole.reshape(face.scores, basis.size, -1).swapaxes(1, 2))
+    largest = np.abs(left).max(axis=(0, 2))
     return bool((largest <= NEGLIGIBLE * np.abs(whole).max(axis=0)).all())
 
 

@@ -54,7 +54,7 @@ def spread(problem: LinearProblem, direction: Array) -> Spread:
     least, greatest, other, term = found
     sizes = np.abs(direction).reshape(problem.scores, -1)
     dense, levels = np.split(sizes, [problem.source.dense], axis=1)
-    level = levels.max(initial=0.0) * len(problem.source.basis.level_counts)
+    level = levels.max(initial=0.0) * problem.source.scattered_reach
     rounding = 4 * EPSILON * (-term * dense.sum(axis=1).max() + level)
     return Spread(max(-least, -greatest, 0.0), least, other, rounding)
 
