@@ -124,6 +124,11 @@ def test_frames_keep_their_names_and_may_hold_text(library):
     assert_allclose(fitted.predict(frame), sf.fit(sf.Linear(), frame, Y).predict(frame))
 
 
+def test_every_column_of_a_frame_has_its_coefficient():
+    frame = pd.DataFrame(X, columns=["Unnamed: 0", "a", "b"])
+    assert_allclose(LinearRegression().fit(frame, Y).coef_, LinearRegression().fit(X, Y).coef_)
+
+
 def test_missing_values_are_refused_and_never_dropped():
     frame = pd.DataFrame({"dose": X[:, 0]})
     holed = frame.mask(frame > 2)

@@ -49,11 +49,11 @@ class Estimator(BaseEstimator):
             if len(sample_weight) == 1:
                 sample_weight = np.repeat(sample_weight, table.rows)
         target, weights = self._target(y, sample_weight)
-        model, settings = self._model(target), self._settings()
+        # By default the core may leave out a frame's columns, and `coef_` would not line up.
+        settings = {"features": table.names if table.named else None, **self._settings(), **sides}
+        model = self._model(target)
         try:
-            result = fit(
-                model, table, target, weights=weights, missing="error", **settings, **sides
-            )
+            result = fit(model, table, target, weights=weights, missing="error", **settings)
         except InputError:
             _refuse_nan(table)
             raise
@@ -64,19 +64,23 @@ class Estimator(BaseEstimator):
 
     def _table(self, X: Any, reset: bool) -> Table:
         """Frames and plain arrays are read as they are: the core checks every value anyway."""
-        if library_of(X) in ("pandas", "polars", "pyarrow"):
-            as_it_is = len(X.shape) == 2
-        else:
-            as_it_is = type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind in "fiub"
-        if as_it_is and all(X.shape):
-            validate_data(self, X, reset=reset, skip_check_array=True)
-        else:
+        is_plain = type(X) is np.ndarray and X.dtype.kind in "fiub"
+        is_table = is_plain or library_of(X) in ("pandas", "polars", "pyarrow")
+        if not is_table or len(X.shape) != 2 or not all(X.shape):
             X = validate_data(self, X, reset=reset, ensure_all_finite=False)
+        elif reset or not is_plain or not self._was_fitted_on_array(X.shape[1]):
+            validate_data(self, X, reset=reset, skip_check_array=True)
         return open_table(X)
+
+    def _was_fitted_on_array(self, columns: int) -> bool:
+        """If so there are no names to compare, which takes a third of a short prediction."""
+        return columns == self.n_features_in_ and not hasattr(self, "feature_names_in_")
 
     def _scores(self, X: Any, offset: Any = None) -> Array:
         check_is_fitted(self)
-        table = self._table(X, reset=False).renamed(self._names)
+        table = self._table(X, reset=False)
+        if table.names != self._names:
+            table = table.renamed(self._names)
         scores = predictions.scores(self.result_, table, offset)
         if (absent := np.isnan(scores[0])).any():
             _refuse_nan(table)
