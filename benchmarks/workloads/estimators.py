@@ -90,6 +90,28 @@ def network():
     }
 
 
+@workload("Estimator CurveRegressor, 10,000 points, from a start")
+def curve():
+    from scipy.optimize import curve_fit
+
+    from surefit.sklearn import CurveRegressor
+
+    def decay(x, height, tau, baseline):
+        return height * np.exp(-x / tau) + baseline
+
+    rng, start = np.random.default_rng(0), [1, 1, 0]
+    x = rng.uniform(0, 10, (10_000, 1))
+    y = decay(x[:, 0], 3, 2, 0.5) + rng.normal(0, 0.1, len(x))
+    ours = CurveRegressor("exponential_decay", start=start, search=False)
+    return {
+        "surefit": Entrant(lambda: ours.fit(x, y), lambda fitted: _loss(fitted, x, y)),
+        "curve_fit": Entrant(
+            lambda: curve_fit(decay, x[:, 0], y, start)[0],
+            lambda best: squared_loss(decay(x[:, 0], *best), y),
+        ),
+    }
+
+
 @workload("Compare degrees 1 to 3, least squares, 300 x 4", rows=300, classes=0)
 @workload("Compare degrees 1 to 3, least squares, 100,000 x 4", classes=0)
 @workload("Compare degrees 1 to 3, logistic, 100,000 x 4")

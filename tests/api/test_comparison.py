@@ -95,6 +95,14 @@ def test_a_network_beats_a_plane_on_a_kink():
     assert (result.best.name, result.best.verdicts) == ("Network(hidden=8)", ["stopped_early"] * 2)
 
 
+def test_a_curve_is_scored_like_any_model():
+    frame = FRAME.assign(y=np.exp(-FRAME["a"]) + NOISE / 100)
+    line = (sf.Linear(), {"features": "a"})
+    result = sf.compare([sf.Curve("c + d*a"), line, sf.Curve("c*exp(-a/tau)")], frame, "y", folds=3)
+    assert result.best.name == "Curve('c*exp(-a/tau)')"
+    assert result.standings[1].scores == pytest.approx(result.standings[2].scores)
+
+
 def test_every_model_is_scored_on_the_rows_that_all_can_use():
     holed = FRAME.assign(b=FRAME["b"].mask(FRAME.index % 6 == 0))
     models = [(sf.Linear(), {"features": "a"}), sf.Linear()]

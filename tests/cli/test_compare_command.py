@@ -33,6 +33,11 @@ def test_tries_every_combination():
     }
 
 
+def test_curves():
+    found = names("--formula", "a*flipper_length_mm", "--formula", "hill", "--degree", "1")
+    assert found == {"Linear()", "Curve('a*flipper_length_mm')", "Curve('hill')"}
+
+
 def test_chooses_candidates_when_none_are_named():
     assert names() == {"Linear()", "Linear(degree=2)", "Linear(degree=3)", "Network()"}
 

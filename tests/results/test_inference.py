@@ -105,6 +105,14 @@ def test_sigma_is_known_so_intervals_are_normal():
     assert 0.91 < ((lower < frame["value"]) & (frame["value"] < upper)).mean() < 0.99
 
 
+def test_a_straight_curve_has_the_figures_of_the_line():
+    frame = table()
+    curve = sf.fit(sf.Curve("a + b*dose"), frame, "value", weights="weight")
+    peer = sm.WLS(frame["value"], design(frame, ["intercept", "dose"]), frame["weight"])
+    expected = assert_least_squares_agrees(curve, peer).get_prediction().conf_int().T
+    assert_allclose(curve.predict_interval(frame, kind="confidence"), expected, rtol=1e-6)
+
+
 def test_logistic(tier):
     frame = table()
     fit = fitted(sf.Logistic(), frame, "event")

@@ -5,6 +5,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose
+from scipy.optimize import curve_fit
 from sklearn import linear_model
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import GridSearchCV
@@ -17,6 +18,7 @@ from sklearn.utils.estimator_checks import (
 
 import surefit as sf
 from surefit.sklearn import (
+    CurveRegressor,
     LinearRegression,
     LogisticRegression,
     NetworkClassifier,
@@ -39,6 +41,7 @@ EXACT = {"solver": "newton-cholesky", "tol": 1e-12}
         LinearRegression(),
         LogisticRegression(),
         PoissonRegressor(),
+        CurveRegressor(),
         LinearRegression(l1=0.01),
         LogisticRegression(l1=0.01, l2=0.01),
         # The default training passes too, but its hundreds of fits would have to be compiled.
@@ -50,6 +53,8 @@ EXACT = {"solver": "newton-cholesky", "tol": 1e-12}
 def test_passes_the_checks_of_scikit_learn(estimator):
     results = check_estimator(estimator, on_fail=None)
     assert {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"} == {}
+    if isinstance(estimator, CurveRegressor):
+        estimator = CurveRegressor("a + b*col_0")
     check_dataframe_column_names_consistency(type(estimator).__name__, estimator)
 
 
@@ -92,6 +97,36 @@ def test_poisson():
     rates = linear_model.PoissonRegressor(alpha=0, **EXACT).fit(X, y / WEIGHTS, WEIGHTS)
     ours = PoissonRegressor().fit(X, y, offset=np.log(WEIGHTS))
     assert_allclose(ours.predict(X, offset=0), rates.predict(X))
+
+
+def decay(t, height, tau):
+    return height * np.exp(-t / tau)
+
+
+@pytest.mark.parametrize(
+    ("estimator", "columns"),
+    [
+        (CurveRegressor("height*exp(-x/tau)"), 1),
+        (CurveRegressor("height*exp(-x1/tau)"), 1),
+        (CurveRegressor("height*exp(-x1/tau)"), 3),
+        (CurveRegressor("height*exp(-t/tau)", features=["t"]), 1),
+        (CurveRegressor(decay, start=[1, 1]), 1),
+    ],
+)
+def test_curves(estimator, columns):
+    y, sigma = decay(X[:, 0], 3, 2) + Y / 50, WEIGHTS / 50
+    best, covariance = curve_fit(decay, X[:, 0], y, sigma=sigma, absolute_sigma=True)
+    estimator.fit(X[:, :columns], y, sigma=sigma)
+    assert estimator.params_ == pytest.approx({"height": best[0], "tau": best[1]})
+    assert_allclose(estimator.result_.covariance, covariance, rtol=1e-4)
+    assert_allclose(estimator.predict(X[:, :columns]), decay(X[:, 0], *best), rtol=1e-6)
+    assert estimator.verdict_ == "local_minimum"
+
+
+def test_a_search_over_formulas():
+    frame, formulas = pd.DataFrame({"t": X[:, 0]}), ["a + b*t", "a*exp(-t/tau)"]
+    search = GridSearchCV(CurveRegressor(), {"formula": formulas}, cv=2, error_score="raise")
+    assert search.fit(frame, decay(frame["t"], 3, 2)).best_params_ == {"formula": formulas[1]}
 
 
 def test_a_network_is_the_one_that_fit_trains():

@@ -43,20 +43,24 @@ class Candidates:
     l2: Annotated[list[str] | None, _several("Penalties on the squares.", "0,0.1,auto")] = None
     l1: Annotated[list[str] | None, _several("Penalties on the sizes.", "0,0.1")] = None
     hidden: Annotated[list[str] | None, _several("Networks of these sizes.", "16,64")] = None
+    formula: Annotated[list[str] | None, _several("A curve. May be repeated.", "TEXT")] = None
 
     def models(self, table: "Table", columns: ColumnOptions) -> list[Any]:
         given = {name: values for name in _KINDS if (values := self._values(name))}
-        if not given:
+        if not given and not self.formula:
             return _default_models(table, columns)
         names, sizes = given.pop("model", []), given.pop("hidden", [])
-        kinds = [name for name in names if name != "network"] or ([None] if given else [])
+        if "curve" in names and not self.formula:
+            raise InputError("A curve needs its --formula.")
+        kinds = [name for name in names if name not in ("network", "curve")]
+        kinds = kinds or ([None] if given else [])
         models = [
             ModelOptions(kind, **dict(zip(given, values))).build(table, columns.target)
             for kind, *values in product(kinds, *given.values())
         ]
         if sizes or "network" in names:
             models += [sf.Network(size) for size in sizes] or [sf.Network()]
-        return models
+        return [*models, *map(sf.Curve, self.formula or ())]
 
     def _values(self, name: str) -> list[Any]:
         convert, expected = _KINDS[name]

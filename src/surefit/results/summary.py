@@ -92,9 +92,11 @@ def left_out(rows: int, missing: dict[str, int]) -> str:
 
 
 def _figures(record: Record, found: Statistics) -> list[str]:
+    # A network can fit its own rows far better than new ones.
+    r_squared = "R-squared on these rows" if record.model.kind == "network" else "R-squared"
     lines = [
         {
-            "R-squared": _share(found.r_squared),
+            r_squared: _share(found.r_squared),
             "adjusted": _share(found.adjusted_r_squared),
             "accuracy on these rows": _share(found.accuracy),
             "AUC": _share(found.auc),

@@ -9,9 +9,14 @@ from surefit.sklearn.linear import (  # noqa: E402
     LogisticRegression,
     PoissonRegressor,
 )
-from surefit.sklearn.nonlinear import NetworkClassifier, NetworkRegressor  # noqa: E402
+from surefit.sklearn.nonlinear import (  # noqa: E402
+    CurveRegressor,
+    NetworkClassifier,
+    NetworkRegressor,
+)
 
 __all__ = [
+    "CurveRegressor",
     "LinearRegression",
     "LogisticRegression",
     "NetworkClassifier",
