@@ -4,6 +4,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.sparse import csr_array
 from sklearn import linear_model, metrics
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
@@ -101,6 +102,12 @@ def test_a_curve_is_scored_like_any_model():
     result = sf.compare([sf.Curve("c + d*a"), line, sf.Curve("c*exp(-a/tau)")], frame, "y", folds=3)
     assert result.best.name == "Curve('c*exp(-a/tau)')"
     assert result.standings[1].scores == pytest.approx(result.standings[2].scores)
+
+
+def test_a_sparse_matrix_gives_the_scores_of_the_dense_one():
+    x = X * (X.mean(axis=0) < X)
+    thin, dense = (sf.compare([sf.Linear(l2=0.1)], each, SCORE) for each in (csr_array(x), x))
+    assert thin.best.scores == pytest.approx(dense.best.scores)
 
 
 def test_every_model_is_scored_on_the_rows_that_all_can_use():

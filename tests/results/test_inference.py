@@ -7,6 +7,7 @@ import pytest
 import statsmodels.api as sm
 from numpy.testing import assert_allclose
 from scipy import stats
+from scipy.sparse import csr_array
 from sklearn.metrics import roc_auc_score
 
 import surefit as sf
@@ -123,6 +124,26 @@ def test_logistic(tier):
     assert fit.auc == pytest.approx(roc_auc_score(frame["event"], peer.predict(x)))
     band = fit.predict_interval(frame, kind="confidence")
     assert_allclose(band, peer.get_prediction(x).conf_int().T, rtol=1e-6)
+
+
+@pytest.mark.parametrize(("model", "target"), [(sf.Linear(), "value"), (sf.Softmax(), "grade")])
+def test_an_optimiser_that_reaches_the_minimum_has_the_same_figures(model, target):
+    frame = table()
+    run, best = (fitted(model, frame, target, optimizer=each) for each in (sf.Newton(), None))
+    assert_allclose(run.robust().stderr, best.robust().stderr, rtol=1e-6)
+    bands = (fit.predict_interval(frame, kind="confidence") for fit in (run, best))
+    assert_allclose(*bands, rtol=1e-6)
+
+
+@pytest.mark.parametrize(("model", "target"), [(sf.Linear(), "value"), (sf.Softmax(), "grade")])
+def test_a_sparse_matrix_has_the_figures_of_the_dense_one(model, target):
+    frame = table()
+    x = design(frame, ["size", "dose", "site=west"]).to_numpy()
+    thin, dense = (sf.fit(model, each, frame[target]) for each in (csr_array(x), x))
+    assert thin.aic == pytest.approx(dense.aic)
+    assert_allclose(thin.robust().stderr, dense.robust().stderr, rtol=1e-6)
+    band = thin.predict_interval(csr_array(x), kind="confidence")
+    assert_allclose(band, dense.predict_interval(x, kind="confidence"), rtol=1e-6)
 
 
 def test_softmax():

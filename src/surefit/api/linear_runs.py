@@ -71,5 +71,8 @@ def assess(model: LinearModel, dataset: Dataset, surface: LinearSurface, params:
             fields.update(verdict=finding.verdict, explanation=finding.explanation, undetermined=[])
     coefficients = x.reshape(problem.scores, -1)
     predictor = replace(fields["predictor"], basis=problem.source.basis, coefficients=coefficients)
-    fields.update(params=params, loss=loss, predictor=predictor, basis_root=None)
+    root, basis_root = fields["covariance_root"], None
+    if root is not None and root.size and fields["names"] == list(surface.names):
+        basis_root = np.column_stack([surface.coefficients(column) for column in root.T])
+    fields.update(params=params, loss=loss, predictor=predictor, basis_root=basis_root)
     return Outcome(fields, dataset, surface.terms)

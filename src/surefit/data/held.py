@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from surefit.data.columns import Column
 from surefit.data.dataset import Features
-from surefit.data.tables import Table
+from surefit.data.sparse import sparse_panel
+from surefit.data.tables import Table, open_table
 from surefit.kernels.primitives import Array
 
 
@@ -17,8 +18,9 @@ def table_of(columns: Sequence[Column], rows: int) -> Table:
 def table_of_rows(features: Features, rows: Array) -> Table:
     """A copy of some rows."""
     if len(features.panels) == 1 and not features.categories:
-        matrix = features.panels[0].T[rows]
-        return Table(features.names, len(rows), matrix.T.__getitem__, matrix)
+        sparse = sparse_panel(features.panels)
+        matrix = features.panels[0].T if sparse is None else sparse.matrix
+        return open_table(matrix[rows]).renamed(features.names)
     numbers = (values[rows] for panel in features.panels for values in panel)
     columns = list(map(Column, features.number_names, numbers))
     columns += [column._replace(values=column.values[rows]) for column in features.categories]

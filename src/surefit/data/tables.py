@@ -182,7 +182,7 @@ def open_table(data: Any) -> Table:
         return read_file(data)
     if is_sparse(data):
         panel = SparsePanel.of(data)
-        return SparseTable(panel, _default_names(len(panel)), named=False)
+        return SparseTable(panel, default_names(len(panel)), named=False)
     library = library_of(data)
     if library == "pandas":
         return _from_pandas(data)
@@ -202,7 +202,7 @@ def open_table(data: Any) -> Table:
 
 
 @lru_cache(maxsize=16)
-def _default_names(count: int) -> tuple[str, ...]:
+def default_names(count: int) -> tuple[str, ...]:
     return ("x",) if count == 1 else tuple(f"x{k + 1}" for k in range(count))
 
 
@@ -215,7 +215,7 @@ def _from_array(array: Array) -> Table:
         array = array.reshape(-1, 1)
     matrix = readable(array) if array.dtype.kind in "fiub" else None
     columns = (array if matrix is None else matrix).T
-    return Table(_default_names(len(columns)), len(array), columns.__getitem__, matrix, named=False)
+    return Table(default_names(len(columns)), len(array), columns.__getitem__, matrix, named=False)
 
 
 def _from_mapping(columns: Mapping[Any, Any]) -> Table:

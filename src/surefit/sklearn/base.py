@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from surefit.api.fitting import fit
 from surefit.data.columns import Column, as_category, as_column, library_of
-from surefit.data.tables import Table, open_table
+from surefit.data.tables import Table, default_names, open_table
 from surefit.errors import InputError, row_name
 from surefit.kernels.primitives import Array
 from surefit.results import classes, predictions
@@ -23,6 +23,8 @@ _DOUBTFUL = (Verdict.NO_FINITE_MINIMUM, Verdict.NOT_CONVERGED, Verdict.SADDLE)
 
 
 class Estimator(BaseEstimator):
+    _takes_sparse = True
+
     def _model(self, target: Column) -> Any:
         raise NotImplementedError
 
@@ -67,10 +69,15 @@ class Estimator(BaseEstimator):
         is_plain = type(X) is np.ndarray and X.dtype.kind in "fiub"
         is_table = is_plain or library_of(X) in ("pandas", "polars", "pyarrow")
         if not is_table or len(X.shape) != 2 or not all(X.shape):
-            X = validate_data(self, X, reset=reset, ensure_all_finite=False)
+            sparse = "csr" if self._takes_sparse else False
+            X = validate_data(self, X, reset=reset, accept_sparse=sparse, ensure_all_finite=False)
         elif reset or not is_plain or not self._was_fitted_on_array(X.shape[1]):
             validate_data(self, X, reset=reset, skip_check_array=True)
-        return open_table(X)
+        table = open_table(X)
+        if reset and table.named and not hasattr(self, "feature_names_in_"):
+            # To scikit-learn, a frame whose columns are only numbered is an array.
+            table = table.renamed(default_names(len(table.names)))
+        return table
 
     def _was_fitted_on_array(self, columns: int) -> bool:
         """If so there are no names to compare, which takes a third of a short prediction."""
@@ -89,6 +96,11 @@ class Estimator(BaseEstimator):
                 "or lies where the model is undefined."
             )
         return scores
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = self._takes_sparse
+        return tags
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "result_")

@@ -60,6 +60,8 @@ class CurveRegressor(Regressor):
     An array's only column is also x. `features` gives an array's columns other names.
     """
 
+    _takes_sparse = False
+
     def __init__(
         self,
         formula: Any = "a + b*x1",
@@ -92,7 +94,7 @@ class CurveRegressor(Regressor):
 
     def _table(self, X: Any, reset: bool) -> Table:
         table = super()._table(X, reset)
-        if reset and table.names == ("x",) and not table.named and "x1" in names_in(self.formula):
+        if reset and table.names == ("x",) and "x1" in names_in(self.formula):
             return table.renamed(["x1"])
         return table
 
