@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from surefit.api.comparison import compare as compare
     from surefit.api.fitting import fit as fit
+    from surefit.api.group_fits import GroupFits as GroupFits
+    from surefit.api.groups import fit_groups as fit_groups
     from surefit.api.loading import load as load
     from surefit.api.minimizing import Minimum as Minimum
     from surefit.api.minimizing import minimize as minimize
@@ -35,6 +37,8 @@ if TYPE_CHECKING:
 _HOMES = {
     "api.comparison": ["compare"],
     "api.fitting": ["fit"],
+    "api.group_fits": ["GroupFits"],
+    "api.groups": ["fit_groups"],
     "api.loading": ["load"],
     "api.minimizing": ["Minimum", "minimize"],
     "api.objective": ["Objective"],

@@ -7,7 +7,7 @@ from surefit.data.columns import require_numbers
 from surefit.data.dataset import Dataset, select
 from surefit.data.tables import Table, open_table
 from surefit.errors import InputError, listing, suggestion
-from surefit.models.curve import READY_MADE, Curve, names_in
+from surefit.models.curve import READY_MADE, Curve
 
 
 def choose(model: Curve, data: Any, roles: Roles) -> Dataset:
@@ -62,7 +62,7 @@ def _by_position(
 
 
 def _no_data(model: Curve, table: Table, columns: tuple[str, ...]) -> str:
-    names = names_in(model.formula)
+    names = model.names
     told = (
         f"The formula uses no data: none of its names ({listing(names, 20)}) is among the columns "
         f"({listing(columns, 12)})."

@@ -1,15 +1,17 @@
 """`surefit fit`."""
 
 import json
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Exit, Option
 
 import surefit as sf
-from surefit.cli.data_options import ColumnOptions, FileOptions
+from surefit.cli.curve_options import CurveOptions
+from surefit.cli.data_options import ColumnOptions, FileOptions, column_names, columns_option
 from surefit.cli.groups import with_groups
 from surefit.cli.model_options import ModelOptions
 from surefit.cli.optimizer_options import OptimizerOptions
+from surefit.errors import InputError
 from surefit.writing import check_writable
 
 
@@ -18,7 +20,9 @@ def fit(
     file: FileOptions,
     columns: ColumnOptions,
     choice: ModelOptions,
+    curve: CurveOptions,
     method: OptimizerOptions,
+    by: Annotated[list[str] | None, columns_option("Fit each group of rows on its own.")] = None,
     seed: Annotated[int, Option(help="Decides everything that is random.")] = 0,
     as_json: Annotated[bool, Option("--json", help="Print the result as JSON.")] = False,
     save: Annotated[
@@ -30,16 +34,26 @@ def fit(
     The exit status is 0 for a fit, 1 if a run diverged or the default solver did not converge,
     and 2 for bad input.
     """
+    if by and save is not None:
+        raise InputError("--save writes one model, so it cannot be combined with --by.")
     table = file.open()
     if save is not None:
         check_writable(save)
-    model, optimizer = choice.build(table, columns.target), method.build()
-    result = sf.fit(model, table, **columns.arguments(table), optimizer=optimizer, seed=seed)
+    model, optimizer = curve.build(choice, table, columns.target), method.build()
+    arguments = columns.arguments(table)
+    arguments.update(start=curve.starting_values(), optimizer=optimizer, seed=seed)
+    result: Any = (
+        sf.fit_groups(model, table, by=column_names(by, table), **arguments)
+        if by
+        else sf.fit(model, table, **arguments)
+    )
     if save is not None:
         result.save(save)
     print(json.dumps(result.to_dict(), indent=2, allow_nan=False) if as_json else result)
-    if optimizer is None:
-        failed = result.verdict == sf.Verdict.NOT_CONVERGED
-    else:
-        failed = result.history is not None and result.history.ending == "diverged"
-    raise Exit(int(failed))
+    raise Exit(int(any(map(_failed, result.values() if by else [result]))))
+
+
+def _failed(result: "sf.Fit") -> bool:
+    if result.history is None:
+        return result.verdict == sf.Verdict.NOT_CONVERGED
+    return result.history.ending == "diverged"

@@ -14,13 +14,17 @@ def count_job() -> None:
     _jobs += 1
 
 
+def job_number() -> int:
+    return _jobs
+
+
 def expect_one_job() -> None:
     """Say that the process ends after this job, so compiling must pay for itself within it."""
     global _threshold
     _threshold = _LARGE_FOR_ONE_JOB
 
 
-def worth_compiling(cells: float, jobs: int | None = None) -> bool:
+def worth_compiling(cells: float, jobs: float | None = None) -> bool:
     """Whether to compile for a job that makes some ten passes over this many numbers.
 
     `jobs` is how many of this kind there have been, where other kinds should not count.

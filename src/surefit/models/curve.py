@@ -91,6 +91,11 @@ class Curve:
         return held | {name: float(value) for name, value in (self.fixed or {}).items()}
 
     @property
+    def names(self) -> tuple[str, ...]:
+        """Every name in the formula, whatever its role."""
+        return names_in(self.formula)
+
+    @property
     def text(self) -> str:
         """The formula in full, or a Python function's name."""
         text = text_of(self.formula)

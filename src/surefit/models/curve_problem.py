@@ -2,7 +2,8 @@
 
 import math
 import operator
-from collections import Counter
+import sys
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -16,7 +17,7 @@ from surefit.data.memory import MemorySource, Pass
 from surefit.kernels.columns import ALL_ROWS
 from surefit.kernels.primitives import Array, aligned_zeros, padded
 from surefit.kernels.threads import in_order
-from surefit.kernels.tiers import worth_compiling
+from surefit.kernels.tiers import job_number, worth_compiling
 from surefit.models import curve_sums
 from surefit.models.curve import Curve
 from surefit.models.curve_sums import LOSS, TOTALS, row_loss, sums_shape
@@ -29,7 +30,8 @@ _POINTS_ACROSS = 504
 _POINTS_FOR_A_THREAD = 32 * _POINTS_ACROSS
 
 _raw_basis = lru_cache(maxsize=16)(Basis.raw)
-_jobs: Counter[Any] = Counter()
+_calls: defaultdict[Any, set[int]] = defaultdict(set)
+_has_compiled = False
 
 
 def should_compile(formula: Formula, rows: float, job: Any) -> bool:
@@ -37,13 +39,15 @@ def should_compile(formula: Formula, rows: float, job: Any) -> bool:
 
     After that the kernels exist, and they serve every formula.
     """
+    global _has_compiled
     if formula.tape is None:
         return False
-    if not _jobs["compiled"]:
-        _jobs[formula.expression, job] += 1
-    repeats = None if _jobs["compiled"] else _jobs[formula.expression, job]
+    repeats = sys.float_info.max
+    if not _has_compiled:
+        (calls := _calls[formula, job]).add(job_number())
+        repeats = len(calls)
     fused = worth_compiling(rows * _CELLS_IN_A_ROW, repeats)
-    _jobs["compiled"] += fused
+    _has_compiled |= fused
     return fused
 
 

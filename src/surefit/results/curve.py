@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from surefit.data.dataset import Dataset
+from surefit.data.inputs import Inputs
 from surefit.errors import counted, listing
 from surefit.kernels.primitives import Array
 from surefit.models.curve import Curve
@@ -85,7 +86,7 @@ def curve_record(
         "explanation": explain(found, names, params, weight, effort),
         "undetermined": [names[k] for k in undetermined],
         "diverging": [names[k] for k in found.diverging],
-        "predictor": CurvePredictor(model, columns, params.copy()),
+        "predictor": CurvePredictor(model, Inputs.of(dataset.features), params.copy()),
         "rss": rss,
         "rank": rank,
         "residual_dof": freedom,

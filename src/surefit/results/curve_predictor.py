@@ -22,7 +22,7 @@ _ROWS_FOR_A_THREAD = 16 * _ROWS_AT_ONCE
 @dataclass(frozen=True, eq=False)
 class CurvePredictor:
     model: Curve
-    columns: tuple[str, ...]
+    inputs: Inputs
     params: Array
 
     def scores(self, table: Table) -> Array:
@@ -33,8 +33,8 @@ class CurvePredictor:
         return self._results(table, SLOPES)[1:].T
 
     def _results(self, table: Table, stage: int) -> Array:
-        formula = self.model.bound_to(self.model.inputs_among(self.columns))
-        features, rows, _ = Inputs(self.columns, {}).read(table)
+        formula = self.model.bound_to(self.model.inputs_among(self.inputs.names))
+        features, rows, _ = self.inputs.read(table)
         refuse_infinity(features, rows)
         columns = [column for panel in features.panels for column in panel]
         point = np.append(self.params, [*self.model.constants.values()])

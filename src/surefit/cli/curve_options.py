@@ -1,0 +1,72 @@
+"""The options that describe a curve, and where a fit starts."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+import surefit as sf
+from surefit.cli.groups import changed, flag
+from surefit.cli.model_options import ModelOptions
+from surefit.errors import InputError
+
+if TYPE_CHECKING:
+    from surefit.data.tables import Table
+
+
+def _by_name(meaning: str, example: str) -> Any:
+    return Option(help=meaning, metavar=example)
+
+
+@dataclass(frozen=True)
+class CurveOptions:
+    formula: Annotated[
+        str | None, _by_name('A curve, such as "a*exp(-t/tau) + c" or gaussian.', "TEXT")
+    ] = None
+    parameters: Annotated[
+        str | None, _by_name("Its parameters. Default: the names that are not columns.", "A,B")
+    ] = None
+    start: Annotated[list[str] | None, _by_name("Starting values.", "a=1,b=2")] = None
+    bounds: Annotated[list[str] | None, _by_name("Limits on parameters.", "a=0:,b=1:5")] = None
+    fixed: Annotated[list[str] | None, _by_name("Parameters that are not fitted.", "c=0")] = None
+    search: Annotated[bool, Option(help="Look for a curve's best minimum everywhere.")] = True
+
+    def build(self, choice: ModelOptions, table: "Table", target: str) -> Any:
+        """The curve, or else the model that `choice` describes."""
+        if self.formula is None:
+            for name, value in changed(self).items():
+                if name != "start":
+                    raise InputError(f"{flag(name, value)} needs a --formula.")
+            return choice.build(table, target)
+        settings = changed(choice)
+        for name, value in settings.items():
+            if name not in ("loss", "bend"):
+                raise InputError(f"{flag(name, value)} does not apply to a --formula.")
+        names = self.parameters and [name.strip() for name in self.parameters.split(",")]
+        bounds = _pairs("--bounds", self.bounds, _interval, "a=0:,b=1:5")
+        fixed = _pairs("--fixed", self.fixed, float, "c=0")
+        return sf.Curve(self.formula, names, bounds, fixed, self.search, **settings)
+
+    def starting_values(self) -> dict[str, float] | None:
+        return _pairs("--start", self.start, float, "a=1,b=2")
+
+
+def _pairs(
+    option: str, given: list[str] | None, convert: Callable[[str], Any], example: str
+) -> dict[str, Any] | None:
+    pairs: dict[str, Any] = {}
+    for item in filter(str.strip, ",".join(given or ()).split(",")):
+        name, _, value = (word.strip() for word in item.rpartition("="))
+        if name in pairs:
+            raise InputError(f"{option} gives {name} twice.")
+        try:
+            pairs[name] = convert(value if name else "no name")
+        except ValueError:
+            raise InputError(f"{option} is written like {example}, not {item!r}.") from None
+    return pairs or None
+
+
+def _interval(text: str) -> tuple[float | None, float | None]:
+    low, high = (float(end) if end.strip() else None for end in text.split(":"))
+    return low, high
