@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 from surefit.data.tables import open_table
 from surefit.errors import InputError
 from surefit.kernels.primitives import Array
-from surefit.results import classes, export, inference, predictions, spectrum
+from surefit.results import classes, export, inference, predictions
 from surefit.results.inference import Interval
 from surefit.results.record import Record, Statistics
 
@@ -140,6 +140,8 @@ class Fit(Record):
         """Of the weighted design in its raw units, largest first. For plain least squares."""
         if self.spectrum is not None or self.model.kind != "linear" or self.rank is None:
             return self.spectrum
+        from surefit.results import spectrum
+
         assert self.covariance_root is not None
         return spectrum.from_covariance(self.covariance_root, self.flat_directions, self.rows)
 

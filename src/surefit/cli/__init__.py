@@ -1,5 +1,7 @@
 """The `surefit` command. Each subcommand imports what it needs when it runs."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -30,6 +32,9 @@ def _describe() -> None:
 
 def main() -> None:
     expect_one_job()
+    # Most of a short run goes on importing, which makes many objects and no garbage.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         with naming_flags():
             app(prog_name="surefit")

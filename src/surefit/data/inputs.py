@@ -50,11 +50,11 @@ class Inputs:
         if isinstance(table, SparseTable) and not self.levels:
             panel = table.panel_of(self.names)
             return Features(self.names, self.names, [panel], []), table.rows, None
-        columns, absent = [], np.zeros(table.rows, bool)
+        columns, absent = [], np.zeros(table.rows, bool) if self.levels else None
         if len(set(map(table.own_name, self.names))) < len(self.names):
             raise InputError(f"The data need a column for each of {listing(self.names, 20)}.")
         for name in self.names:
-            if name in self.levels:
+            if absent is not None and name in self.levels:
                 codes = _recoded(table.written(name), self.levels[name])
                 absent |= codes == MISSING
                 columns.append(Column(name, np.maximum(codes, 0), self.levels[name]))

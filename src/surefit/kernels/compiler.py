@@ -33,8 +33,13 @@ if hasattr(os, "register_at_fork"):
 
 
 @cache
-def compiled(function: Callable[..., Any], *fixed: Callable[..., Any]) -> Callable[..., Any]:
-    """`function` as a kernel that releases the GIL, with its first arguments set to `fixed`."""
+def compiled(
+    function: Callable[..., Any], *fixed: Callable[..., Any], any_order: bool = False
+) -> Callable[..., Any]:
+    """`function` as a kernel that releases the GIL, with its first arguments set to `fixed`.
+
+    `any_order` lets the compiler regroup sums, so that a plain loop is vectorised.
+    """
     with _lock:
         import numba
 
@@ -43,7 +48,8 @@ def compiled(function: Callable[..., Any], *fixed: Callable[..., Any]) -> Callab
         module = generated_module(_calling("kernel", function, fixed))
         _register_portable()
         path = _save(module)
-        return numba.njit(module.kernel, nogil=True, cache=path is not None, **SHARED)
+        flags = {**SHARED, "fastmath": {"reassoc", "contract"}} if any_order else SHARED
+        return numba.njit(module.kernel, nogil=True, cache=path is not None, **flags)
 
 
 @cache

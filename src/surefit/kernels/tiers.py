@@ -2,6 +2,7 @@
 
 _LARGE = 400_000
 _LARGE_FOR_ONE_JOB = 30_000_000
+_ONE_PASS_FOR_ONE_JOB = 300_000_000
 _FIRST_JOBS = 2
 
 _threshold = _LARGE
@@ -30,3 +31,8 @@ def worth_compiling(cells: float, jobs: float | None = None) -> bool:
     `jobs` is how many of this kind there have been, where other kinds should not count.
     """
     return (_jobs if jobs is None else jobs) > _FIRST_JOBS or cells >= _threshold
+
+
+def worth_compiling_one_pass(cells: float, least: float) -> bool:
+    """For a prediction. It goes by size alone, so that the same rows always get the same bits."""
+    return cells >= (_ONE_PASS_FOR_ONE_JOB if _threshold == _LARGE_FOR_ONE_JOB else least)

@@ -8,11 +8,11 @@ import numpy as np
 from surefit.kernels.compiler import tiered
 from surefit.kernels.primitives import Array, aligned_zeros, copy, packs, padded, portable
 from surefit.kernels.threads import in_order
+from surefit.kernels.tiers import worth_compiling_one_pass
 from surefit.models.losses import logistic, softmax
 
 _ROWS_FOR_A_THREAD = 1 << 16
 _TILE_CELLS = 8192
-# By size alone, so that the same rows get the same bits in every process.
 _FUSED_FROM_CELLS = 400_000
 
 
@@ -20,7 +20,7 @@ def probabilities(scores: Array) -> Array:
     """(rows, classes). A single score is the log odds of the second of two classes."""
     count, rows = scores.shape
     chances = np.empty((rows, max(count, 2)))
-    convert = tiered(chances.size >= _FUSED_FROM_CELLS, _convert)
+    convert = tiered(worth_compiling_one_pass(chances.size, _FUSED_FROM_CELLS), _convert)
     width = padded(min(max(_TILE_CELLS // count, 64), rows))
     scores = np.ascontiguousarray(scores, np.float64)
 

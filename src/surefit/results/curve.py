@@ -10,6 +10,7 @@ import numpy as np
 from surefit.data.dataset import Dataset
 from surefit.data.inputs import Inputs
 from surefit.errors import counted, listing
+from surefit.kernels.lengths import row_lengths
 from surefit.kernels.primitives import Array
 from surefit.models.curve import Curve
 from surefit.models.curve_problem import CurveProblem
@@ -17,7 +18,6 @@ from surefit.models.formulas.formula import Formula
 from surefit.results.curve_predictor import CurvePredictor
 from surefit.verdicts.curve import Evidence
 from surefit.verdicts.curve_words import explain
-from surefit.verdicts.undetermined import row_lengths
 from surefit.verdicts.verdict import Verdict
 
 _UNSETTLED = (Verdict.NOT_CONVERGED, Verdict.SADDLE, Verdict.UNVERIFIED)

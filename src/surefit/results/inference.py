@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from surefit.errors import InputError
+from surefit.kernels.lengths import row_lengths
 from surefit.kernels.primitives import Array
 from surefit.results.record import Record
-from surefit.verdicts.undetermined import row_lengths
 from surefit.verdicts.verdict import Verdict
 
 # With no finite minimum, the parameters that do not run away are at the minimum of the limit.

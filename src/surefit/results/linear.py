@@ -9,6 +9,7 @@ from surefit.data.basis import Basis
 from surefit.data.columns import level_text
 from surefit.data.dataset import Dataset
 from surefit.data.inputs import Inputs
+from surefit.kernels.lengths import row_lengths
 from surefit.models.specs import LinearModel
 from surefit.models.terms import Terms, name_terms
 from surefit.results.linear_predictor import LinearPredictor
@@ -16,7 +17,7 @@ from surefit.results.penalties import add_penalties
 from surefit.solvers.solution import Solution
 from surefit.verdicts.linear import judge
 from surefit.verdicts.remedies import judge_firth, judge_huber, judge_lasso
-from surefit.verdicts.undetermined import row_lengths, steady_references
+from surefit.verdicts.undetermined import steady_references
 
 
 def linear_record(

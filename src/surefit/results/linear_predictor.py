@@ -7,14 +7,15 @@ import numpy as np
 
 from surefit.data.basis import Basis
 from surefit.data.columns import as_column, require_numbers
+from surefit.data.direct import direct_scores
 from surefit.data.inputs import Inputs, refuse_infinity
 from surefit.data.memory import MemorySource
 from surefit.data.tables import Table
 from surefit.errors import InputError, row_name
 from surefit.kernels.columns import ALL_ROWS
 from surefit.kernels.primitives import Array
+from surefit.kernels.tiers import worth_compiling_one_pass
 
-# By size alone, so that the same rows get the same bits in every process.
 _FUSED_FROM_CELLS = 2_000_000
 
 
@@ -34,7 +35,11 @@ class LinearPredictor:
             self.inputs.read(table)
             return np.empty((len(self.coefficients), 0))
         source, absent = self.source(table)
-        scores = source.scores(self.coefficients)
+        scores = None
+        if source.fused:
+            scores = direct_scores(source.features, self.basis, self.coefficients)
+        if scores is None:
+            scores = source.scores(self.coefficients)
         if not np.isfinite(scores[0]).all():
             refuse_infinity(source.features, source.count)
         if absent is not None:
@@ -46,7 +51,7 @@ class LinearPredictor:
     def source(self, table: Table) -> tuple[MemorySource, Array | None]:
         """The table's rows in the model's basis, and which of them lack a category."""
         features, rows, absent = self.inputs.read(table)
-        fused = rows * (self.basis.dense + 4) >= _FUSED_FROM_CELLS
+        fused = worth_compiling_one_pass(rows * (self.basis.dense + 4), _FUSED_FROM_CELLS)
         return MemorySource(features, [], ALL_ROWS, rows, self.basis, fused), absent
 
     def _offsets(self, table: Table, given: Any) -> Array | None:

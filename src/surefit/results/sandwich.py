@@ -13,11 +13,11 @@ import numpy as np
 from surefit.data.blocks import WEIGHT
 from surefit.data.memory import add_each
 from surefit.errors import InputError, counted, listing
+from surefit.kernels.lengths import row_lengths
 from surefit.kernels.primitives import Array
 from surefit.results.fitted_rows import FittedRows, Visit, working_root
 from surefit.results.inference import is_huber, require_inference
 from surefit.results.record import Sandwich
-from surefit.verdicts.undetermined import row_lengths
 
 _POWERS = {"HC0": 0.0, "HC1": 0.0, "HC2": 0.5, "HC3": 1.0}
 _FULL_LEVERAGE = 1 - 1e-7

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from surefit.kernels.lengths import row_lengths
 from surefit.kernels.primitives import EPSILON, Array
 from surefit.models.curve_problem import CurveProblem
 from surefit.models.curve_sums import GRADIENT, GRAM, LOSS, TOTALS
@@ -21,7 +22,6 @@ from surefit.verdicts.curve_shape import (
     way_down,
 )
 from surefit.verdicts.curve_walks import Fate, Walk, walk
-from surefit.verdicts.undetermined import row_lengths
 from surefit.verdicts.verdict import CLOSE, Verdict
 
 _MOST_RESTARTS = 10

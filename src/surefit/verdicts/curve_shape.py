@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from surefit.data.blocks import TARGET
+from surefit.kernels.lengths import row_lengths
 from surefit.kernels.primitives import Array
 from surefit.models.curve_problem import CurveProblem
 from surefit.models.curve_sums import GRADIENT, GRAM
 from surefit.models.formulas.formula import BENDS
 from surefit.solvers.curve_descent import sums_along
-from surefit.verdicts.undetermined import row_lengths
 
 
 class Shape(NamedTuple):

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from surefit.data.dataset import Features
+from surefit.kernels.lengths import row_lengths
 from surefit.kernels.primitives import Array
 from surefit.models.terms import Terms, name_terms
 from surefit.solvers.solution import Flat
@@ -18,15 +19,6 @@ def moving(terms: Terms, flat: Flat | None) -> Array:
         return np.zeros(len(terms.labels) * (len(terms.classes[1:]) or 1), bool)
     noise = row_lengths(terms.parameters(flat.root))[:, None] * flat.blur
     return (np.abs(terms.parameters(flat.directions)) > 4 * noise).any(axis=1)
-
-
-def row_lengths(matrix: Array) -> Array:
-    """Safe from overflow. `hypot` is so too, but is slow on a large matrix."""
-    if matrix.size > 200:
-        lengths: Array = np.sqrt(np.einsum("ij,ij->i", matrix, matrix))
-        if lengths.min() > 1e-140 and lengths.max() < 1e140:
-            return lengths
-    return np.hypot.reduce(matrix, axis=1, initial=0.0)
 
 
 def steady_references(features: Features, terms: Terms, flat: Flat) -> Terms:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress, count
 from typing import NamedTuple
 
 import numpy as np
@@ -115,8 +116,8 @@ def _header_line(
     if not numeric:
         return 1 + next((k for k in wide if not _COMMENT(rows[k][0])), wide[0])
     # Details above a table can hold numbers too, but seldom for three lines on end.
-    is_data = [_is_data(rows[k], numeric) for k in wide]
-    start = next((at for at in range(len(wide)) if all(is_data[at : at + 3])), len(wide))
+    runs = (all(_is_data(rows[k], numeric) for k in wide[at : at + 3]) for at in range(len(wide)))
+    start = next(compress(count(), runs), len(wide))
     above = [k for k in wide[:start] if _words(rows[k], numeric)]
     if not above:
         return wide[0] + 1 if _is_header_of_numbers([rows[k] for k in wide], numeric) else 0

@@ -78,7 +78,7 @@ def read_levels(column: Column) -> Reading:
 
 def _plain_numbers(name: str, cells: pl.Series, habits: Habits) -> Reading | None:
     """A short cut for the usual column, which has no thousands marks and no units."""
-    if habits.options.na is not None:
+    if habits.options.na is not None or not cells.head(50).str.contains(r"^\W*\d").any():
         return None
     text, remarks = cells, []
     if habits.decimals.get(".") != ".":

@@ -1,0 +1,60 @@
+"""One score for each of very many rows, read where they lie.
+
+With no products and no categories, each number is used once, and copying it into a block first
+would take longer than the sum.
+"""
+
+import numpy as np
+
+from surefit.data.basis import Basis
+from surefit.data.dataset import Features
+from surefit.kernels.compiler import compiled
+from surefit.kernels.primitives import Array, portable
+from surefit.kernels.threads import in_order, thread_count
+
+_CACHED_ROWS = 1 << 15
+
+
+def direct_scores(features: Features, basis: Basis, coefficients: Array) -> Array | None:
+    """(1, rows), or None if this model or this layout needs blocks."""
+    if len(coefficients) > 1 or basis.degree > 1 or features.categories or not features.panels:
+        return None
+    columns = [column for panel in features.panels for column in panel]
+    matrix = features.panels[0].T
+    by_rows = matrix.flags.c_contiguous and matrix.shape[1] == len(columns)
+    if not by_rows and not all(column.flags.c_contiguous for column in columns):
+        return None
+    constant = coefficients[0, 0] if basis.intercept else 0.0
+    slopes = coefficients[0, basis.intercept :] * basis.scale
+    scores = np.empty(len(matrix))
+    add = compiled(_add_rows, any_order=True) if by_rows else compiled(_add_column)
+
+    def work(share: range) -> None:
+        for start in share:
+            rows = slice(start, start + _CACHED_ROWS)
+            scores[rows] = constant
+            if by_rows:
+                add(scores[rows], matrix[rows], basis.centre, slopes)
+            else:
+                for column, centre, slope in zip(columns, basis.centre, slopes):
+                    add(scores[rows], column[rows], centre, slope)
+
+    starts = range(0, len(scores), _CACHED_ROWS)
+    step = -(-len(starts) // thread_count())
+    list(in_order(work, [starts[k : k + step] for k in range(0, len(starts), step)]))
+    return scores[None]
+
+
+@portable
+def _add_rows(scores: Array, matrix: Array, centre: Array, slopes: Array) -> None:
+    for row in range(len(scores)):
+        score = 0.0
+        for column in range(len(slopes)):
+            score += (matrix[row, column] - centre[column]) * slopes[column]
+        scores[row] += score
+
+
+@portable
+def _add_column(scores: Array, values: Array, centre: float, slope: float) -> None:
+    for row in range(len(scores)):
+        scores[row] += (values[row] - centre) * slope
