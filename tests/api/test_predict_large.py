@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from known import table
 from numpy.testing import assert_allclose
+from scipy import sparse
 
 import surefit as sf
 
@@ -29,3 +30,9 @@ def test_many_rows_get_what_a_few_at_a_time_do(form):
     x[170_000, 4] = np.inf
     with pytest.raises(sf.InputError, match="infinite in row 170001"):
         fit.predict(FORMS[form](x))
+
+
+def test_many_sparse_rows():
+    x = sparse.random_array((200_000, 9), density=0.1, format="csr", rng=0)
+    fit = sf.fit(sf.Linear(), x[:500].toarray(), np.arange(500))
+    assert_allclose(fit.predict(x), x @ fit.params[1:] + fit.params[0])

@@ -11,6 +11,7 @@ import pytest
 import xlsxwriter
 
 import surefit as sf
+from surefit.data.reading import contents
 
 
 def houses(count=30, seed=0):
@@ -228,3 +229,19 @@ def test_a_sheet_is_chosen_by_name_or_number(workbook):
 def test_a_typed_file_keeps_its_types(write, tmp_path):
     write(frame := pl.DataFrame({"code": ["1", "2"], "x": [1.5, None]}), tmp_path / "data")
     assert sf.read(tmp_path / "data").to_frame().equals(frame)
+
+
+def test_a_formula_finds_a_column_in_another_case():
+    table = read("TIME,VOLTS\n1,2\n2,4.1\n3,5.9\n")
+    fit = sf.fit(sf.Curve("gain * time"), table, "volts")
+    assert fit.params == pytest.approx([27.9 / 14])
+    assert fit.predict(table) == pytest.approx(fit.params * [1, 2, 3])
+
+
+def test_more_than_the_memory_allows_is_refused(monkeypatch, tmp_path, workbook):
+    monkeypatch.setattr(contents, "most_bytes", lambda: workbook.stat().st_size)
+    large = b"a,b\n" + b"1,2\n" * 10_000
+    (tmp_path / "large").write_bytes(large)
+    for source in (tmp_path / "large", io.BytesIO(gzip.compress(large)), workbook):
+        with pytest.raises(sf.InputError, match="quarter of this machine's memory"):
+            sf.read(source)

@@ -22,26 +22,41 @@ def rows(count=200):
         flag=y > np.median(y),
         side=np.where(frame.a > frame.a.median(), "up", "down"),
         third=pd.qcut(y, 3, labels=False),
+        day=pd.date_range("2024-01-01", periods=count),
         band=pd.cut(frame.b, 2),
     )
 
 
 FITS = {
-    "linear": (sf.Linear(), "y", ["a", "kind", "b"]),
-    "polynomial": (sf.Linear(degree=8, l2=1e-3), "y", ["a", "b"]),
-    "collinear": (sf.Linear(intercept=False), "y", ["a", "twice"]),
-    "intervals as levels": (sf.Linear(), "y", ["band"]),
-    "logistic": (sf.Logistic(), "flag", ["a", "kind"]),
-    "separated": (sf.Logistic(), "side", ["a", "b"]),
-    "softmax": (sf.Softmax(), "third", ["b", "kind"]),
+    "linear": (sf.Linear(), "y", ["a", "kind", "b"], {}),
+    "polynomial": (sf.Linear(degree=8, l2=1e-3), "y", ["a", "b"], {}),
+    "collinear": (sf.Linear(intercept=False), "y", ["a", "twice"], {}),
+    "constant": (sf.Linear(), "y", [], {}),
+    "intervals as levels": (sf.Linear(), "y", ["band"], {}),
+    "dates": (sf.Linear(loss="huber"), "y", ["day", "a"], {}),
+    "lasso": (sf.Linear(l1=0.1), "y", ["a", "b", "kind"], {}),
+    "tuned": (sf.Linear(l2="auto"), "y", ["a", "b"], {"weights": "third"}),
+    "logistic": (sf.Logistic(), "flag", ["a", "kind"], {}),
+    "separated": (sf.Logistic(), "side", ["a", "b"], {}),
+    "firth": (sf.Logistic(firth=True), "side", ["a", "b"], {}),
+    "softmax": (sf.Softmax(), "third", ["b", "kind"], {}),
+    "poisson": (sf.Poisson(), "third", ["kind"], {"offset": "flag"}),
+    "optimised": (sf.Logistic(), "flag", ["a"], {"optimizer": sf.Adam(steps=20)}),
+    "network": (sf.Network(3), "kind", ["a", "side"], {"optimizer": sf.Adam(steps=20)}),
+    "curve": (
+        sf.Curve("p*tanh(q*y) + r", bounds={"q": (0, None)}, fixed={"r": 1}),
+        "third",
+        None,
+        {},
+    ),
 }
 
 
 @pytest.mark.parametrize("name", FITS)
 def test_a_loaded_model_is_the_same_bit_for_bit(name, tmp_path):
-    model, target, features = FITS[name]
+    model, target, features, options = FITS[name]
     data = rows()
-    fit = sf.fit(model, data, target, features=features)
+    fit = sf.fit(model, data, target, features=features, **options)
     fit.save(tmp_path / "first")
     loaded = sf.load(tmp_path / "first")
     assert_array_equal(loaded.predict(data), fit.predict(data), strict=True)
@@ -51,6 +66,13 @@ def test_a_loaded_model_is_the_same_bit_for_bit(name, tmp_path):
     assert loaded.verdict is fit.verdict
     loaded.save(tmp_path / "second")
     assert (tmp_path / "second").read_bytes() == (tmp_path / "first").read_bytes()
+
+
+def test_a_python_function_is_refused_and_nothing_is_written(tmp_path):
+    fit = sf.fit(sf.Curve(lambda a, p: p * a), rows(), "y", start={"p": 1})
+    with pytest.raises(sf.InputError, match="Give the formula as text"):
+        fit.save(tmp_path / "model")
+    assert not list(tmp_path.iterdir())
 
 
 def test_the_file_does_not_grow_with_the_rows(tmp_path):
@@ -97,6 +119,10 @@ def npy(array):
         (lambda doc, _: doc["model"]["fields"].pop("params"), "damaged"),
         (lambda doc, _: doc.update(model=[1]), "damaged"),
         (lambda doc, _: doc.update(format="other"), "damaged"),
+        (lambda doc, _: doc["model"]["fields"].update(classes=[1, 2, 3]), "do not agree"),
+        (lambda _, members: members.update({"arrays/0.npy": npy(np.ones(2))}), "do not agree"),
+        (lambda _, members: members.update({"arrays/2.npy": npy(np.ones(2))}), "do not agree"),
+        (lambda _, members: members.update({"arrays/5.npy": npy(np.ones((1, 4)))}), "do not agree"),
         (lambda _, members: members.pop("arrays/0.npy"), "damaged"),
         (lambda _, members: members.update({"arrays/0.npy": npy(np.array([{}]))}), "pickle"),
     ],

@@ -22,14 +22,18 @@ def choose(model: Curve, data: Any, roles: Roles) -> Dataset:
     offered = table.names if features is None else features
     if table.excluded:
         offered = tuple(name for name in offered if name not in table.excluded)
-    inputs = model.inputs_among(offered)
+    inputs = model.inputs_among(offered) or model.inputs_among(_alike(model, table, roles, offered))
     if isinstance(roles.target, str) and roles.target in inputs and not model.is_ready_made:
         raise InputError(
             f"The formula uses {roles.target!r}, which is the target. Give the right-hand side "
             "alone, or, if that name is a parameter, list the parameters with parameters=."
         )
     columns = inputs
-    if not inputs or not set(inputs) <= set(table.names) or model.is_ready_made:
+    if (
+        not inputs
+        or not set(map(table.own_name, inputs)) <= set(table.names)
+        or model.is_ready_made
+    ):
         columns = _by_position(model, table, roles, offered, inputs)
     elif features is not None and (unused := [name for name in features if name not in inputs]):
         raise InputError(f"The formula does not use the feature {listing(unused)}.")
@@ -39,12 +43,18 @@ def choose(model: Curve, data: Any, roles: Roles) -> Dataset:
     return dataset
 
 
+def _alike(model: Curve, table: Table, roles: Roles, offered: tuple[str, ...]) -> tuple[str, ...]:
+    """The formula's names that a file spells in another way. In a formula, case can matter."""
+    target = table.own_name(roles.target) if isinstance(roles.target, str) else None
+    return tuple(n for n in model.names if table.own_name(n) in {*offered} - {target})
+
+
 def _by_position(
     model: Curve, table: Table, roles: Roles, offered: tuple[str, ...], inputs: tuple[str, ...]
 ) -> tuple[str, ...]:
     """The columns for inputs whose names do not say which they are."""
     taken = [
-        each if isinstance(each, str) else getattr(each, "name", None)
+        table.own_name(each) if isinstance(each, str) else getattr(each, "name", None)
         for each in roles[:1] + roles[2:]
     ]
     spare = tuple(name for name in offered if name not in taken)

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import sys
 
 import typer
@@ -35,9 +36,11 @@ def main() -> None:
     # Most of a short run goes on importing, which makes many objects and no garbage.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # names need not fit the locale
     try:
         with naming_flags():
             app(prog_name="surefit")
-    except InputError as error:
+    except (InputError, OSError) as error:
         print(f"surefit: {error}", file=sys.stderr)
         sys.exit(2)

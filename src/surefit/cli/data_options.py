@@ -1,7 +1,7 @@
 """The options that say which file to read, and what part each of its columns plays."""
 
 from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 from typer import Argument, Option
 
@@ -34,6 +34,9 @@ def _overruling(meaning: str, form: str) -> Any:
 @dataclass(frozen=True)
 class ReadingOptions:
     """The arguments of `surefit.read`."""
+
+    listed_last: ClassVar[bool] = True
+    """In the help, since they are seldom needed."""
 
     data: Annotated[
         str,

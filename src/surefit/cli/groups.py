@@ -11,7 +11,8 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Each field of a dataclass parameter becomes an option, and the command gets the dataclass."""
     groups: dict[str, Any] = {}
     options: list[inspect.Parameter] = []
-    for name, parameter in inspect.signature(command).parameters.items():
+    parameters = inspect.signature(command).parameters.items()
+    for name, parameter in sorted(parameters, key=lambda pair: _is_listed_last(pair[1])):
         if dataclasses.is_dataclass(parameter.annotation):
             groups[name] = parameter.annotation
             options += inspect.signature(groups[name]).parameters.values()
@@ -30,6 +31,10 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     run.__signature__ = inspect.Signature(by_name)  # type: ignore[attr-defined]
     run.__annotations__ = {option.name: option.annotation for option in options}
     return run
+
+
+def _is_listed_last(parameter: inspect.Parameter) -> bool:
+    return getattr(parameter.annotation, "listed_last", False)
 
 
 def changed(group: Any) -> dict[str, Any]:

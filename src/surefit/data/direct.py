@@ -19,6 +19,8 @@ def direct_scores(features: Features, basis: Basis, coefficients: Array) -> Arra
     """(1, rows), or None if this model or this layout needs blocks."""
     if len(coefficients) > 1 or basis.degree > 1 or features.categories or not features.panels:
         return None
+    if not isinstance(features.panels[0], np.ndarray):
+        return None
     columns = [column for panel in features.panels for column in panel]
     matrix = features.panels[0].T
     by_rows = matrix.flags.c_contiguous and matrix.shape[1] == len(columns)

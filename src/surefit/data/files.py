@@ -1,29 +1,22 @@
 """A file as a table, whose columns are given their meaning when they are first used."""
 
-import gzip
-import io
-import os
 import re
-import sys
 import unicodedata
-import zlib
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 import polars as pl
 
 from surefit.data.columns import Column
-from surefit.data.paths import existing_file
+from surefit.data.reading.contents import contents, title_of
 from surefit.data.reading.delimited import read_delimited
 from surefit.data.reading.layout import Sheet, data_rows
 from surefit.data.reading.meaning import Habits, Reading, as_written, read_cells
 from surefit.data.reading.options import ReadOptions, option
 from surefit.data.tables import Table, open_table
 from surefit.errors import InputError
-from surefit.writing import protect
 
-_GZIP, _PARQUET, _ARROW = b"\x1f\x8b", b"PAR1", b"ARROW1"
+_PARQUET, _ARROW = b"PAR1", b"ARROW1"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -39,6 +32,9 @@ class FileTable(Table):
         super().__init__(tuple(names), cells.height, cells.to_series, notes=tuple(notes))
         self._habits = habits
         self._readings: dict[tuple[int, bool], Reading] = {}
+        self._alike: dict[str, list[str]] = {}
+        for name in self.names:
+            self._alike.setdefault(_name_key(name), []).append(name)
 
     def _interpreted(self, name: str) -> Column:
         return self._read(name, False)
@@ -58,9 +54,7 @@ class FileTable(Table):
         return column._replace(name=name)
 
     def own_name(self, name: str) -> str:
-        if name in self.names:
-            return name
-        alike = [own for own in self.names if _name_key(own) == _name_key(name)]
+        alike = self._alike.get(_name_key(name), ())
         return alike[0] if len(alike) == 1 else name
 
     def position(self, name: str) -> int:
@@ -80,10 +74,9 @@ def _name_key(name: str) -> str:
 def read_file(source: Any, options: ReadOptions | None = None) -> Table:
     """From a path, "-" for standard input, or an open file. The contents show the format."""
     options = options or ReadOptions()
-    raw, title = _contents(source)
+    title = title_of(source)
     try:
-        if raw.startswith(_GZIP):
-            raw = gzip.decompress(raw)
+        raw = contents(source)
         if raw.startswith((_PARQUET, _ARROW)) and b"\0" in raw[:4096]:
             return _typed_table(raw, options)
         if raw.startswith(_WORKBOOKS):
@@ -93,23 +86,8 @@ def read_file(source: Any, options: ReadOptions | None = None) -> Table:
         if options.sheet is not None:
             raise InputError(f"it is no workbook, so it has no {option('sheet')}")
         return _table(read_delimited(raw, options), options)
-    except (InputError, pl.exceptions.PolarsError, OSError, EOFError, zlib.error) as error:
+    except (InputError, pl.exceptions.PolarsError, OSError, UnicodeError) as error:
         raise InputError(f"Cannot read {title}: {str(error).splitlines()[0]}.") from None
-
-
-def _contents(source: Any) -> tuple[bytes, str]:
-    if isinstance(source, (str, os.PathLike)) and source != "-":
-        protect(path := existing_file(source))
-        return path.read_bytes(), repr(str(path))
-    title = "standard input" if source == "-" else "the file"
-    if source == "-":
-        source = sys.stdin.buffer
-    if not hasattr(source, "read"):
-        raise InputError(f"Give a path or an open file to read, not {type(source).__name__}.")
-    with suppress(io.UnsupportedOperation, AttributeError):  # it may lie in memory
-        protect(source.fileno())
-    contents = source.read()
-    return contents.encode() if isinstance(contents, str) else contents, title
 
 
 def _typed_table(raw: bytes, options: ReadOptions) -> Table:

@@ -7,6 +7,7 @@ import polars as pl
 # A spreadsheet runs text that begins with one of these signs, unless it is a plain number.
 _FORMULA = r"^\s*[=+\-@＝＋－＠]\s*\S|^[\t\r]"
 _NUMBER = r"^\s*[+\-][\d.,]+([eE][+\-]?\d+)?%?\s*$"
+_CELLS_AT_ONCE = 1 << 20
 
 
 def write_csv(frame: pl.DataFrame, file: BinaryIO) -> None:
@@ -14,7 +15,12 @@ def write_csv(frame: pl.DataFrame, file: BinaryIO) -> None:
     names = _as_text(pl.Series(frame.columns)).to_list()
     columns = [_safe(column).alias(name) for column, name in zip(frame, names)]
     # In a single column an empty cell would be an empty line, which readers skip.
-    pl.DataFrame(columns).write_csv(file, null_value='""' if frame.width == 1 else "")
+    safe, empty = pl.DataFrame(columns), '""' if frame.width == 1 else ""
+    step = 1 + _CELLS_AT_ONCE // frame.width
+    for start in range(0, frame.height or 1, step):
+        # Written from Python, a closed pipe raises the error that callers know how to handle.
+        text = safe.slice(start, step).write_csv(include_header=not start, null_value=empty)
+        file.write(text.encode())
 
 
 def _safe(column: pl.Series) -> pl.Series:

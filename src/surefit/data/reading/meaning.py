@@ -63,7 +63,9 @@ def as_written(name: str, cells: pl.Series, options: ReadOptions) -> Column:
         return as_column(cells, name)
     distinct, codes = distinct_text(cells)
     labels = words.tidied(distinct)
-    return _spread(name, labels.set(words.missing_labels(labels, options.na or ()), None), codes)
+    return _spread(
+        name, labels.set(words.missing_among_labels(labels, options.na or ()), None), codes
+    )
 
 
 def read_levels(column: Column) -> Reading:
@@ -90,7 +92,7 @@ def _plain_numbers(name: str, cells: pl.Series, habits: Habits) -> Reading | Non
     if 2 * values.null_count() > len(values):
         return None
     others = words.tidied(cells.filter(values.is_null()).drop_nulls().unique())
-    if not words.missing_numbers(others, None).all():
+    if not words.missing_among_numbers(others, None).all():
         return None
     return Reading(Column(name, values.to_numpy()), remarks + _on_missing(others, True))
 
@@ -101,7 +103,7 @@ def read_distinct(
     """From a column's distinct cells, and which of them each row has."""
     cells, na = words.tidied(distinct), habits.options.na
     counts = pl.Series(np.bincount(codes + 1, minlength=len(cells) + 1)[1:])
-    missing = words.missing_numbers(cells, na)
+    missing = words.missing_among_numbers(cells, na)
     meaning = settle(name, cells.filter(~missing), counts.filter(~missing), habits, as_labels)
     if meaning is not None:
         values = meaning.values(cells).set(missing, None)
@@ -149,7 +151,7 @@ def _mostly(fits: pl.Series, counts: pl.Series) -> bool:
 def _as_labels(
     name: str, cells: pl.Series, counts: pl.Series, codes: Array, options: ReadOptions
 ) -> Reading:
-    missing = words.missing_labels(cells, options.na)
+    missing = words.missing_among_labels(cells, options.na)
     present = cells.filter(~missing)
     remarks = _on_missing(cells.filter(missing), False)
     if present.str.to_lowercase().is_in(list(_TRUTH)).all():
@@ -194,10 +196,10 @@ def _stray(
     place, remedy = row_name(row), ""
     if habits.line is not None:
         place += f", on line {habits.line(row)}"
-        remedy = f"read it as missing with {option('na', cell)}, "
+        remedy = f", or read it as missing with {option('na', cell)}"
     more = f" The same goes for {counted(others, 'later row')}." if others else ""
     return InputError(
         f"Column {name!r} has {cell!r} in {place}, which is not {noun} like the rest.{more} "
-        f"Correct it, {remedy}or name the column in {setting('categorical')} or "
-        f"{setting('exclude')}."
+        f"Correct it{remedy}. A fit can also take the column as labels "
+        f"({setting('categorical')}), or leave it out ({setting('exclude')})."
     )

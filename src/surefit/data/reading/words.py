@@ -39,7 +39,7 @@ def means_no_number(cell: str) -> bool:
     return cell.lower() in _NO_NUMBER
 
 
-def missing_numbers(cells: pl.Series, na: Sequence[str] | None) -> pl.Series:
+def missing_among_numbers(cells: pl.Series, na: Sequence[str] | None) -> pl.Series:
     """Which cells of a column of numbers or dates stand for a missing value."""
     if na is None:
         return cells.str.to_lowercase().is_in(list(_NO_NUMBER))
@@ -48,10 +48,10 @@ def missing_numbers(cells: pl.Series, na: Sequence[str] | None) -> pl.Series:
     return cells.is_in(["", *na]) | is_code
 
 
-def missing_labels(cells: pl.Series, na: Sequence[str] | None) -> pl.Series:
+def missing_among_labels(cells: pl.Series, na: Sequence[str] | None) -> pl.Series:
     """Likewise for text, in which `none` and `-` can be labels, and `NA` is one among regions."""
     if na is not None:
-        return missing_numbers(cells, na)
+        return missing_among_numbers(cells, na)
     missing = cells.is_in(["", *NO_LABEL])
     if "NA" in cells and _are_regions(cells.filter(~missing).head(500).to_list()):
         return missing & (cells != "NA")

@@ -1,14 +1,21 @@
 """The cells of one sheet of an Excel or OpenDocument workbook."""
 
+import io
+import zipfile
+from contextlib import suppress
+
 import fastexcel
 import polars as pl
 
+from surefit.data.reading.contents import check_size
 from surefit.data.reading.layout import HEAD_ROWS, Sheet, find_layout
 from surefit.data.reading.options import ReadOptions, option
 from surefit.errors import InputError, listing, suggestion
 
 
 def read_workbook(raw: bytes, options: ReadOptions) -> Sheet:
+    with suppress(zipfile.BadZipFile):  # the older format is no archive
+        check_size(sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(raw)).filelist))
     try:
         book = fastexcel.read_excel(raw)
         name, cells = _chosen_sheet(book, options.sheet)

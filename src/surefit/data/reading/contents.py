@@ -1,0 +1,64 @@
+"""The bytes of a file, of standard input or of an open file, within the memory that there is."""
+
+import gzip
+import io
+import os
+import sys
+import zlib
+from contextlib import suppress
+from typing import Any
+
+from surefit.data.paths import existing_file
+from surefit.errors import InputError
+from surefit.writing import protect
+
+_GZIP = b"\x1f\x8b"
+_PIECE = 1 << 24
+
+
+def most_bytes() -> int:
+    """A quarter of the machine's memory: the text, its cells and the columns are held at once."""
+    if not hasattr(os, "sysconf"):
+        return 4 << 30
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 4
+
+
+def check_size(size: int) -> None:
+    if size > (most := most_bytes()):
+        raise InputError(f"it holds over {most / 1e9:.3g} GB, a quarter of this machine's memory")
+
+
+def title_of(source: Any) -> str:
+    """How messages name the source. It is an error if there is no such thing to read."""
+    if source == "-":
+        return "standard input"
+    if hasattr(source, "read"):
+        return "the file"
+    return repr(str(existing_file(source)))
+
+
+def contents(source: Any) -> bytes:
+    """Unpacked, if they are in gzip's format. The source can no longer be overwritten."""
+    if source == "-" or hasattr(source, "read"):
+        raw = _read(sys.stdin.buffer if source == "-" else source)
+    else:
+        with existing_file(source).open("rb") as file:
+            raw = _read(file)
+    if not raw.startswith(_GZIP):
+        return raw
+    try:
+        return _read(gzip.GzipFile(fileobj=io.BytesIO(raw)))
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"it is damaged ({error})") from None
+
+
+def _read(file: Any) -> bytes:
+    known = 0
+    with suppress(io.UnsupportedOperation, AttributeError):  # it may lie in memory
+        protect(file.fileno())
+        check_size(known := os.fstat(file.fileno()).st_size)
+    pieces, size = [], 0
+    while piece := file.read(max(known - size, _PIECE)):
+        pieces.append(piece.encode() if isinstance(piece, str) else piece)
+        check_size(size := size + len(piece))
+    return b"".join(pieces)
