@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from surefit.api.minimizing import Minimum as Minimum
     from surefit.api.minimizing import minimize as minimize
     from surefit.api.objective import Objective as Objective
+    from surefit.api.pictures import plot_histories as plot_histories
     from surefit.api.reading import read as read
     from surefit.api.result import Fit as Fit
     from surefit.errors import InputError as InputError
@@ -43,6 +44,7 @@ _HOMES = {
     "api.minimizing": ["Minimum", "minimize"],
     "api.objective": ["Objective"],
     "api.reading": ["read"],
+    "api.pictures": ["plot_histories"],
     "api.result": ["Fit"],
     "errors": ["InputError"],
     "models.curve": ["Curve"],

@@ -41,6 +41,13 @@ def check_writable(location: Location) -> Path:
     return path
 
 
+def check_outputs(*locations: Location | None) -> None:
+    """`check_writable` for each that is given. One must not replace another."""
+    paths = [check_writable(each).resolve() for each in locations if each is not None]
+    if repeated := [path for path in paths if paths.count(path) > 1]:
+        raise _unwritable(repeated[0], "two outputs have that name")
+
+
 @contextmanager
 def atomically(location: Location) -> Iterator[BinaryIO]:
     """A binary file that takes its name only once the block has ended without an error."""

@@ -4,12 +4,13 @@ import os
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
+from surefit.api.pictures import Pictures
 from surefit.data.tables import open_table
 from surefit.errors import InputError
 from surefit.kernels.primitives import Array
 from surefit.results import classes, export, inference, predictions
 from surefit.results.inference import Interval
-from surefit.results.record import Record, Statistics
+from surefit.results.record import Statistics
 
 if TYPE_CHECKING:
     import polars as pl
@@ -28,7 +29,7 @@ def _figure(name: str, meaning: str) -> Any:
     return property(read, doc=f"{meaning} None where it does not apply.")
 
 
-class Fit(Record):
+class Fit(Pictures):
     """A fitted model, and the verdict on it. Print it to see both."""
 
     def predict(self, data: Any, *, offset: Any = None) -> Array:

@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from surefit.cli import compare, demo, fit, predict
+from surefit.cli import compare, demo, fit, landscape, predict
 from surefit.errors import InputError, naming_flags
 from surefit.kernels.tiers import expect_one_job
 
@@ -20,6 +20,7 @@ app = typer.Typer(
 app.command()(fit.fit)
 app.command()(compare.compare)
 app.command()(predict.predict)
+app.command()(landscape.landscape)
 app.command()(demo.demo)
 
 

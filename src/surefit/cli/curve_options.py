@@ -43,16 +43,20 @@ class CurveOptions:
         for name, value in settings.items():
             if name not in ("loss", "bend"):
                 raise InputError(f"{flag(name, value)} does not apply to a --formula.")
-        names = self.parameters and [name.strip() for name in self.parameters.split(",")]
-        bounds = _pairs("--bounds", self.bounds, _interval, "a=0:,b=1:5")
-        fixed = _pairs("--fixed", self.fixed, float, "c=0")
-        return sf.Curve(self.formula, names, bounds, fixed, self.search, **settings)
+        bounds = named_values("--bounds", self.bounds, interval, "a=0:,b=1:5")
+        fixed = named_values("--fixed", self.fixed, float, "c=0")
+        return sf.Curve(
+            self.formula, self.parameter_names(), bounds, fixed, self.search, **settings
+        )
+
+    def parameter_names(self) -> list[str] | None:
+        return [name.strip() for name in self.parameters.split(",")] if self.parameters else None
 
     def starting_values(self) -> dict[str, float] | None:
-        return _pairs("--start", self.start, float, "a=1,b=2")
+        return named_values("--start", self.start, float, "a=1,b=2")
 
 
-def _pairs(
+def named_values(
     option: str, given: list[str] | None, convert: Callable[[str], Any], example: str
 ) -> dict[str, Any] | None:
     pairs: dict[str, Any] = {}
@@ -67,6 +71,6 @@ def _pairs(
     return pairs or None
 
 
-def _interval(text: str) -> tuple[float | None, float | None]:
+def interval(text: str) -> tuple[float | None, float | None]:
     low, high = (float(end) if end.strip() else None for end in text.split(":"))
     return low, high

@@ -12,7 +12,7 @@ from surefit.cli.groups import with_groups
 from surefit.cli.model_options import ModelOptions
 from surefit.cli.optimizer_options import OptimizerOptions
 from surefit.errors import InputError
-from surefit.writing import check_writable
+from surefit.writing import check_outputs
 
 
 @with_groups
@@ -28,17 +28,20 @@ def fit(
     save: Annotated[
         str | None, Option(help="Write the model to a file, for `predict`.", metavar="MODEL")
     ] = None,
+    report: Annotated[
+        str | None, Option(help="Write a page with the verdict and figures.", metavar="FILE.html")
+    ] = None,
 ) -> None:
     """Fit a model to a table, and print its coefficients and the verdict.
 
     The exit status is 0 for a fit, 1 if a run diverged or the default solver did not converge,
     and 2 for bad input.
     """
-    if by and save is not None:
-        raise InputError("--save writes one model, so it cannot be combined with --by.")
+    if by and (save, report) != (None, None):
+        option = "--report describes" if save is None else "--save writes"
+        raise InputError(f"{option} one model, so it cannot be combined with --by.")
     table = file.open()
-    if save is not None:
-        check_writable(save)
+    check_outputs(save, report)
     model, optimizer = curve.build(choice, table, columns.target), method.build()
     arguments = columns.arguments(table)
     arguments.update(start=curve.starting_values(), optimizer=optimizer, seed=seed)
@@ -49,6 +52,8 @@ def fit(
     )
     if save is not None:
         result.save(save)
+    if report is not None:
+        result.report(report)
     print(json.dumps(result.to_dict(), indent=2, allow_nan=False) if as_json else result)
     raise Exit(int(any(map(_failed, result.values() if by else [result]))))
 

@@ -12,8 +12,6 @@ from surefit.data.columns import as_array
 from surefit.errors import InputError
 from surefit.models.specs import require_number
 
-_BLUE, _ORANGE = "#0072B2", "#D55E00"
-
 
 def plot_linear() -> Any:
     """The regression data with the line from `linear_normal`."""
@@ -34,7 +32,7 @@ def poly_xor() -> tuple[Any, Any]:
         w, levels = solve(X, Y), np.arange(-2.25, 2.5, 0.5)
         scores = lambda points: predict(w, points, degree)  # noqa: B023, E731
         contour_plot(-1.5, 1.5, -1.5, 1.5, scores, levels=levels, filled=True, ax=ax, show=False)
-        _plot_classes(ax, X, Y, size=90)
+        _plot_classes(ax, X, Y)
         ax.set_title("Linear model on XOR" if degree == 1 else "Quadratic model on XOR")
         predictions.append(predict(w, X, degree))
     axes[0].legend(loc="upper center")
@@ -46,7 +44,7 @@ def logistic_vs_ols() -> Any:
     """The boundaries of `logistic`, after a million steps, and of `linear_gd`."""
     X, Y = load_logistic_data()
     figure, ax = _pyplot().subplots(layout="constrained")
-    _plot_classes(ax, X, Y, size=22)
+    _plot_classes(ax, X, Y)
     for w, label, style in [
         (logistic(X, Y, num_iter=1_000_000), "logistic, 1,000,000 steps", "-"),
         (linear_gd(X, Y), "least squares", "--"),
@@ -91,14 +89,14 @@ def contour_plot(
     scores = as_array(pred_fxn(points), "the scores")
     if scores.size != xs.size:
         raise InputError(f"pred_fxn gave shape {scores.shape} for {xs.size:,} points.")
+    from surefit.plots.marks import draw_contours
+
     ax = ax or _pyplot().subplots(layout="constrained")[1]
     grid = xs, ys, scores.reshape(xs.shape)
     if filled:
         ax.figure.colorbar(ax.contourf(*grid, levels=levels, cmap=cmap), ax=ax, label="score")
-    style = {"colors": "black", "linewidths": 0.6} if filled else {"cmap": cmap}
-    lines = ax.contour(*grid, levels=levels, **style)
-    if contour_labels:
-        ax.clabel(lines, fontsize=8)
+    style: dict[str, Any] = {} if filled else {"cmap": cmap}
+    draw_contours(ax, *grid, levels, contour_labels, **style)
     ax.set(xlabel="$x_1$", ylabel="$x_2$")
     if show:
         _pyplot().show()
@@ -106,20 +104,22 @@ def contour_plot(
 
 
 def _plot_regression(solve: Callable[[Any, Any], Any], degree: int, title: str) -> Any:
+    from surefit.plots.marks import draw_curve, draw_points
+
     X, Y = load_reg_data()
     figure, ax = _pyplot().subplots(layout="constrained")
-    ax.scatter(X.numpy(), Y.numpy(), s=16, color=_BLUE, label="data")
-    ax.plot(X.numpy(), predict(solve(X, Y), X, degree).numpy(), color=_ORANGE, lw=2, label="fit")
+    draw_points(ax, X.numpy(), Y.numpy(), label="data")
+    draw_curve(ax, X.numpy(), predict(solve(X, Y), X, degree).numpy(), label="fit")
     ax.set(xlabel="$x$", ylabel="$y$", title=title)
     ax.legend()
     return figure
 
 
-def _plot_classes(ax: Any, X: Any, Y: Any, size: int) -> None:
-    for label, colour, marker in [(1, _ORANGE, "o"), (-1, _BLUE, "s")]:
-        points = X[Y.ravel() == label].numpy()
-        style = {"color": colour, "marker": marker, "edgecolors": "white", "linewidths": 0.6}
-        ax.scatter(*points.T, s=size, label=f"$y = {label:+}$", zorder=3, **style)
+def _plot_classes(ax: Any, X: Any, Y: Any) -> None:
+    from surefit.plots.marks import draw_classes
+
+    first, second = X.numpy().T
+    draw_classes(ax, first, second, Y.numpy().ravel() > 0, ["$y = -1$", "$y = +1$"])
 
 
 def _pyplot() -> Any:

@@ -55,7 +55,7 @@ class Inputs:
             raise InputError(f"The data need a column for each of {listing(self.names, 20)}.")
         for name in self.names:
             if absent is not None and name in self.levels:
-                codes = _recoded(table.written(name), self.levels[name])
+                codes = recoded(table.written(name), self.levels[name])
                 absent |= codes == MISSING
                 columns.append(Column(name, np.maximum(codes, 0), self.levels[name]))
             else:
@@ -103,7 +103,7 @@ def _likeness(level: Any) -> Any:
     return text
 
 
-def _recoded(column: Column, known: tuple[Any, ...]) -> Array:
+def recoded(column: Column, known: tuple[Any, ...]) -> Array:
     if not len(column.values):
         return np.empty(0, np.int32)
     name, codes, levels = as_category(column)
@@ -117,11 +117,11 @@ def _recoded(column: Column, known: tuple[Any, ...]) -> Array:
         for k, level in enumerate(levels or ()):
             if mapping[k] == unseen:
                 mapping[k] = alike.get(_likeness(level), MISSING if level in NO_LABEL else unseen)
-    recoded = np.array([*mapping, MISSING], np.int32)[codes]
-    if unseen in mapping and recoded.min() == unseen:
-        row = int(recoded.argmin())
+    found = np.array([*mapping, MISSING], np.int32)[codes]
+    if unseen in mapping and found.min() == unseen:
+        row = int(found.argmin())
         raise InputError(
             f"Column {name!r} has {level_text((levels or ())[codes[row]])!r} in {row_name(row)}, "
             f"which the model has not seen. It knows {listing(code_of)}."
         )
-    return recoded
+    return found

@@ -27,12 +27,12 @@ class CurveSurface:
             formula.names,
             dataset.count,
         )
-        self._formula, self._bend, self._weight = formula, bend, dataset.total_weight()
+        self.formula, self._bend, self._weight = formula, bend, dataset.total_weight()
         self.problem = self._posed(should_compile(formula, self.rows, "surface"))
         self.bounds = tuple(self.problem.limits[:2]) if model.bounds else None
 
     def _posed(self, fused: bool) -> CurveProblem:
-        problem = CurveProblem.of(self.model, self._formula, self.dataset, fused)
+        problem = CurveProblem.of(self.model, self.formula, self.dataset, fused)
         return replace(problem, bend=self._bend)
 
     def start(self, seed: int) -> Array:
@@ -43,7 +43,7 @@ class CurveSurface:
 
     def losses(self, points: Array) -> Array:
         """The loss at each row of `points`."""
-        fused = should_compile(self._formula, self.rows * len(points) / 100, "landscape")
+        fused = should_compile(self.formula, self.rows * len(points) / 100, "landscape")
         problem = self._posed(True) if fused > self.problem.source.fused else self.problem
         return problem.losses(points) / self._weight
 
@@ -59,9 +59,9 @@ class CurveSurface:
         return self.hessian(params) @ vector
 
     def batches(self, size: int, fused: bool) -> Batches:
-        problem, count = self._posed(fused and self._formula.tape is not None), len(self.names)
+        problem, count = self._posed(fused and self.formula.tape is not None), len(self.names)
         fused = problem.source.fused
-        given = problem.tape, self._formula.pairs, problem.bend, SLOPES
+        given = problem.tape, self.formula.pairs, problem.bend, SLOPES
 
         def make(rows: int) -> Batches:
             width = padded(min(rows, _FUSED_ROWS if fused else _NUMPY_ROWS))

@@ -68,6 +68,17 @@ class LinearSurface:
     def loss(self, params: Array) -> float:
         return self.loss_and_gradient(params)[0]
 
+    def losses(self, points: Array) -> Array:
+        """The loss at each row of `points`."""
+        from surefit.models.linear_losses import summed_losses
+
+        x = np.zeros((len(points), self.problem.size))
+        x[:, self.positions] = points
+        found = summed_losses(self.problem, x) / self.problem.weight
+        if self.penalty is not None:
+            found += [self.penalty.value_and_gradient(each)[0] for each in x]
+        return found
+
     def loss_and_gradient(self, params: Array) -> tuple[float, Array]:
         point, weight = self.problem.evaluate(self.coefficients(params), False), self.problem.weight
         loss, gradient = point.loss / weight, point.gradient[self._order] / weight

@@ -23,19 +23,19 @@ _HEADINGS = {
 
 def as_text(record: Record) -> str:
     paragraphs = [*_remarks(record), "", f"Verdict: {record.verdict.value}", record.explanation]
-    return text_page(_heading(record), _table(record), paragraphs)
+    return text_page(heading_of(record), table_of_terms(record), paragraphs)
 
 
 def as_html(record: Record) -> str:
     verdict = f"<b>Verdict: {record.verdict.value}.</b> {escape(record.explanation)}"
-    return html_page(_heading(record), _table(record), _remarks(record), verdict)
+    return html_page(heading_of(record), table_of_terms(record), _remarks(record), verdict)
 
 
-def _heading(record: Record) -> str:
+def heading_of(record: Record) -> str:
     return f"{record.model.title} of {record.target} on {counted(record.rows, 'row')}"
 
 
-def _table(record: Record) -> list[list[str]]:
+def table_of_terms(record: Record) -> list[list[str]]:
     if record.model.kind == "network":
         return []  # a single weight means nothing
     diverging, undetermined = set(record.diverging), set(record.undetermined)
@@ -71,11 +71,19 @@ def _ratio(value: float) -> str:
 
 
 def _remarks(record: Record) -> list[str]:
+    return measures_of(record) + assumptions_of(record)
+
+
+def measures_of(record: Record) -> list[str]:
     remarks = []
     if len(record.names) > _MOST_TERMS and record.model.kind != "network":
         hidden = len(record.names) - _MOST_TERMS
         remarks.append(f"And {counted(hidden, 'more term')}; to_frame() and --json list them all.")
-    remarks += _figures(record, record.statistics or Statistics())
+    return remarks + _figures(record, record.statistics or Statistics())
+
+
+def assumptions_of(record: Record) -> list[str]:
+    remarks = []
     if record.sandwich:
         remarks.append(f"Standard errors are robust to unequal variances ({record.sandwich.kind}).")
     if record.model.kind != "network" and (reason := inference.why_no_inference(record)):

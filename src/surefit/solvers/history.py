@@ -31,6 +31,8 @@ class History:
     over_all_rows: bool = True
     """False for a large run on batches. Then, between the first and last entries, the loss is the
     mean over the batches up to the next entry, and the gradient is that of one batch."""
+    optimizer: str = ""
+    """Its name."""
 
     def __len__(self) -> int:
         return len(self.step)

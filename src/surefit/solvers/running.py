@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -32,8 +33,10 @@ def run(surface: Surface, optimizer: Any, start: Array, seed: int) -> History:
         if first.loss == math.inf:
             raise InputError("The loss or its gradient is not finite at the start. Give another.")
         if isinstance(optimizer, Stepper):
-            return _by_rule(surface, optimizer, first, seed)
-        return _along_lines(surface, optimizer, first)
+            history = _by_rule(surface, optimizer, first, seed)
+        else:
+            history = _along_lines(surface, optimizer, first)
+    return replace(history, optimizer=type(optimizer).__name__)
 
 
 def check_optimizer(optimizer: Any) -> None:

@@ -1,14 +1,65 @@
 """The eigenvalues of a Hessian, from the matrix or, where that is too large, from its products."""
 
+import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from scipy.linalg import eigh
 
-from surefit.kernels.primitives import Array
+from surefit.errors import InputError, listing
+from surefit.kernels.primitives import EPSILON, Array
+from surefit.models.posing import MOST_PARAMETERS
 from surefit.models.surface import Surface
+from surefit.solvers.line_methods import principal_curvatures
 
 _DENSE_UP_TO = 200
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Curvature:
+    """The Hessian at one point, in summary."""
+
+    eigenvalues: Array
+    """Largest first."""
+    directions: Array
+    """Row k is the unit eigenvector of eigenvalue k."""
+    trace: float
+    determinant: float
+    condition_number: float
+    """The largest size of an eigenvalue over the smallest. Infinite if the Hessian is singular."""
+
+    def __repr__(self) -> str:
+        return (
+            f"Eigenvalues {listing(f'{value:.6g}' for value in self.eigenvalues)}\n"
+            f"Trace {self.trace:.6g}; determinant {self.determinant:.6g}; "
+            f"condition number {self.condition_number:.6g}"
+        )
+
+
+def dense_hessian(surface: Surface, params: Array) -> Array:
+    if (size := len(params)) > MOST_PARAMETERS:
+        amount, unit = (8e-12 * size**2, "TB") if size >= 353_500 else (8e-9 * size**2, "GB")
+        raise InputError(
+            f"The Hessian would be a {size:,} x {size:,} matrix of {amount:,.3g} {unit}, and the "
+            f"limit is {MOST_PARAMETERS:,} parameters. eigenvalues(p, k) and hessian_product(p, v) "
+            "do without it."
+        )
+    return surface.hessian(params)
+
+
+def curvature_at(surface: Surface, params: Array) -> Curvature:
+    hessian = _finite(dense_hessian(surface, params))
+    values, directions = _eigenpairs(hessian)
+    # Whether it is singular is judged without units, since they alone can spread the eigenvalues.
+    scaled = np.abs(principal_curvatures(hessian)[0])
+    determinant, condition = 0.0, math.inf
+    if scaled.min() > 2 * EPSILON * len(scaled) * scaled.max():
+        with np.errstate(all="ignore"):
+            determinant = float(np.linalg.det(hessian))
+            condition = float(np.abs(values).max() / np.abs(values).min())
+    return Curvature(values, directions, float(hessian.trace()), determinant, condition)
 
 
 def hessian_operator(surface: Surface, params: Array) -> Callable[[Array], Array]:
@@ -16,15 +67,35 @@ def hessian_operator(surface: Surface, params: Array) -> Callable[[Array], Array
     return prepare(params) if prepare else partial(surface.hessian_product, params)
 
 
-def largest_eigenvalues(
-    surface: Surface, params: Array, count: int, tolerance: float = 1e-9
-) -> Array:
-    """Largest first."""
+def extreme_eigenpairs(
+    surface: Surface, params: Array, count: int, tolerance: float = 1e-9, smallest: bool = False
+) -> tuple[Array, Array]:
+    """The most extreme first, and their directions as rows."""
     size = len(params)
     if size <= max(_DENSE_UP_TO, 2 * count):
-        return np.linalg.eigvalsh(surface.hessian(params))[::-1][:count]
+        values, directions = _eigenpairs(_finite(dense_hessian(surface, params)))
+        order = slice(None, None, -1 if smallest else 1)
+        return values[order][:count], directions[order][:count]
     from scipy.sparse.linalg import LinearOperator, eigsh
 
     operator = LinearOperator((size, size), hessian_operator(surface, params), dtype=float)
     first = np.random.default_rng(0).normal(size=size)
-    return eigsh(operator, count, which="LA", v0=first, tol=tolerance)[0][::-1]
+    which = "SA" if smallest else "LA"
+    values, vectors = eigsh(operator, count, which=which, v0=first, tol=tolerance)
+    return (values, vectors.T) if smallest else (values[::-1], vectors.T[::-1])
+
+
+def _eigenpairs(hessian: Array) -> tuple[Array, Array]:
+    """With the large entries first, small eigenvalues keep their digits whatever the units."""
+    order = np.argsort(-np.abs(hessian.diagonal()))
+    driver = "ev" if len(order) <= _DENSE_UP_TO else "evd"
+    values, vectors = eigh(hessian[np.ix_(order, order)], driver=driver)
+    directions = vectors[np.argsort(order)].T[::-1]
+    largest = np.take_along_axis(directions, np.abs(directions).argmax(axis=1)[:, None], axis=1)
+    return values[::-1], directions * np.sign(largest)
+
+
+def _finite(hessian: Array) -> Array:
+    if not np.isfinite(hessian).all():
+        raise InputError("The Hessian is not finite at this point.")
+    return hessian

@@ -13,7 +13,7 @@ from surefit.verdicts.linear import Finding
 from surefit.verdicts.verdict import CLOSE, Verdict
 
 MOST_JUDGED_PARAMETERS = 500
-_CLEAR = 1e-9
+CLEAR = 1e-9
 """A curvature beyond this, against a unit diagonal, is not rounding."""
 
 UNVERIFIED = Finding(
@@ -40,7 +40,7 @@ def judge_point(
         if (fall := _first_fall(surface, here, tolerance)) > tolerance:
             return can_fall(fall, here.loss)
         if len(here.params) > MOST_JUDGED_PARAMETERS:
-            fall = _fall(here, line_methods.lbfgs(surface, here, 20), tolerance)
+            fall = greatest_fall(here, line_methods.lbfgs(surface, here, 20), tolerance)
             return can_fall(fall, here.loss) if fall > tolerance else UNVERIFIED
         return _by_curvature(surface, here, tolerance, at_rest)
 
@@ -54,7 +54,7 @@ def _first_fall(surface: Surface, here: Place, tolerance: float) -> float:
     return here.loss - surface.loss(here.params - step) if np.abs(step).max() < 1e-3 else 0.0
 
 
-def _fall(here: Place, places: Iterator[Place], tolerance: float) -> float:
+def greatest_fall(here: Place, places: Iterator[Place], tolerance: float) -> float:
     fall = 0.0
     for there in islice(places, 30):
         fall, before = here.loss - there.loss, fall
@@ -71,38 +71,41 @@ def _by_curvature(
         return UNVERIFIED
     curvatures, axes = principal_curvatures(hessian)
     stationary = -here.gradient.dot(step) / 2 <= tolerance
-    if stationary and curvatures[0] < -_CLEAR and _leads_down(surface, here, axes[:, 0], tolerance):
-        kind = "a maximum" if curvatures[-1] < -_CLEAR else "a saddle point"
+    concave = stationary and curvatures[0] < -CLEAR
+    if concave and bend_along(surface, here, axes[:, 0], tolerance) < 0:
+        kind = "a maximum" if curvatures[-1] < -CLEAR else "a saddle point"
         return Finding(
             Verdict.SADDLE,
             f"The gradient vanishes here, but this is {kind}: the loss curves down in "
-            f"{np.count_nonzero(curvatures < -_CLEAR)} of {len(curvatures)} directions. "
+            f"{np.count_nonzero(curvatures < -CLEAR)} of {len(curvatures)} directions. "
             "Start somewhere else.",
         )
-    if stationary and at_rest is None and curvatures[0] > _CLEAR:
-        # On a flat inflection or an endless tail, the curvature fades within two Newton steps.
-        roots = axes / np.sqrt(curvatures)
-        further = np.linalg.eigvalsh(
-            np.nan_to_num(roots.T @ surface.hessian(here.params + 2 * step) @ roots)
+    convex = stationary and at_rest is None and curvatures[0] > CLEAR
+    if convex and curvature_lasts(surface, here.params + 2 * step, curvatures, axes):
+        return Finding(
+            Verdict.LOCAL_MINIMUM,
+            "The gradient vanishes here, and the loss curves up in every direction. Only one "
+            "start was tried, so there may be a lower minimum elsewhere.",
         )
-        if 0.5 < further[0] <= further[-1] < 1.5:
-            return Finding(
-                Verdict.LOCAL_MINIMUM,
-                "The gradient vanishes here, and the loss curves up in every direction. Only one "
-                "start was tried, so there may be a lower minimum elsewhere.",
-            )
-    fall = _fall(here, line_methods.newton(surface, here, 1.0), tolerance)
+    fall = greatest_fall(here, line_methods.newton(surface, here, 1.0), tolerance)
     if fall <= tolerance:
-        fall = _fall(here, line_methods.lbfgs(surface, here, 20), tolerance)
+        fall = greatest_fall(here, line_methods.lbfgs(surface, here, 20), tolerance)
     if fall > tolerance:
         return can_fall(fall, here.loss)
     return at_rest() if stationary and at_rest else UNVERIFIED
 
 
-def _leads_down(surface: Surface, here: Place, axis: Array, tolerance: float) -> bool:
-    """Whether the loss really is lower on both sides: at a kink, a Hessian can mislead."""
+def curvature_lasts(surface: Surface, further: Array, curvatures: Array, axes: Array) -> bool:
+    """On a flat inflection or an endless tail, the curvature fades within two Newton steps."""
+    roots = axes / np.sqrt(np.abs(curvatures))
+    change = roots.T @ surface.hessian(further) @ roots - np.diag(np.sign(curvatures))
+    return bool(np.isfinite(change).all() and np.abs(np.linalg.eigvalsh(change)).max() < 0.5)
+
+
+def bend_along(surface: Surface, here: Place, axis: Array, tolerance: float) -> float:
+    """How the loss itself bends nearby, or 0: at a kink, a Hessian can mislead."""
     for length in np.sqrt(max(tolerance, 1e-30)) * np.array([1, 30, 1000]):
         sides = [surface.loss(here.params + sign * length * axis) for sign in (1, -1)]
-        if sum(sides) / 2 < here.loss - 4 * EPSILON * abs(here.loss):
-            return True
-    return False
+        if abs(bend := sum(sides) / 2 - here.loss) > 4 * EPSILON * abs(here.loss):
+            return bend
+    return 0.0

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from surefit.errors import counted
+from surefit.errors import InputError, counted
 from surefit.kernels.primitives import Array
 from surefit.models.surface import Surface
 from surefit.solvers.history import History
 from surefit.solvers.optimizers import Optimizer, Stepper
 from surefit.solvers.schedules import rates_of
-from surefit.verdicts.curvature import largest_eigenvalues
+from surefit.verdicts.curvature import extreme_eigenpairs
 from surefit.verdicts.verdict import Verdict
 
 _BLOWN_UP = 100
@@ -43,7 +43,10 @@ def _stable_rate(surface: Surface, optimizer: Optimizer, start: Array) -> float 
     """The largest stable rate at the start, if the run began above it."""
     if not isinstance(optimizer, Stepper) or optimizer.stable_rate(1.0) is None:
         return None
-    curvature = float(largest_eigenvalues(surface, start, 1, 1e-4)[0])
+    try:
+        curvature = float(extreme_eigenpairs(surface, start, 1, 1e-4)[0][0])
+    except InputError:  # the Hessian is not finite there
+        return None
     limit = optimizer.stable_rate(curvature) if 0 < curvature < np.inf else None
     return limit if limit and rates_of(optimizer.rate, 0, 1)[0] > limit else None
 

@@ -1,0 +1,1 @@
+"""Figures and the report. Matplotlib is imported when this package's modules are."""
