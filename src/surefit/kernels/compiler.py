@@ -43,12 +43,12 @@ def compiled(
     with _lock:
         import numba
 
-        from surefit.kernels.simd.pack import SHARED
+        from surefit.kernels.simd.pack import KERNEL
 
         module = generated_module(_calling("kernel", function, fixed))
         _register_portable()
         path = _save(module)
-        flags = {**SHARED, "fastmath": {"reassoc", "contract"}} if any_order else SHARED
+        flags = {**KERNEL, "fastmath": {"reassoc", "contract"}} if any_order else KERNEL
         return numba.njit(module.kernel, nogil=True, cache=path is not None, **flags)
 
 

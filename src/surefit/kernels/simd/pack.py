@@ -18,6 +18,7 @@ from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, lower_cast, models, overload, register_model
 
 from surefit.kernels import primitives
+from surefit.kernels.simd.linking import InnerCompiler
 
 _FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
 WIDE = "+avx512f" in _FEATURES
@@ -196,7 +197,8 @@ def _store(typing_context: Any, array: Any, index: Any, value: Any) -> Any:
     return types.void(array, index, value), emit
 
 
-SHARED = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+KERNEL = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+SHARED = {**KERNEL, "pipeline_class": InnerCompiler}
 INLINE = {**SHARED, "forceinline": True}
 
 
