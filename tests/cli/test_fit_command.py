@@ -5,6 +5,8 @@ import sys
 import pytest
 from known import CASES
 
+import surefit as sf
+
 
 def surefit(*arguments):
     command = [sys.executable, "-m", "surefit", *map(str, arguments)]
@@ -41,3 +43,11 @@ def test_bad_input_exits_with_2_and_no_traceback(arguments, message):
     assert (done.returncode, done.stdout) == (2, "")
     assert message in done.stderr
     assert "Traceback" not in done.stderr
+
+
+def test_robust_errors():
+    path = CASES / "logistic-string-labels.csv"
+    result = json.loads(surefit("fit", path, "--target", "passed", "--robust", "--json").stdout)
+    expected = sf.fit(sf.Logistic(), path, "passed").robust().to_dict()
+    assert result["robust"] == "HC3"
+    assert result["stderr"] == pytest.approx(expected["stderr"])

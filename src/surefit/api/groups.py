@@ -53,7 +53,9 @@ def fit_groups(
     # The groups' columns are no features, though a formula may read one.
     read = model.names if model.family == "curve" and not model.is_ready_made else ()
     table = with_roles(
-        table, None, [n for n in grouping.names if table.own_name(n) in table.names and n not in read]
+        table,
+        None,
+        [n for n in grouping.names if table.own_name(n) in table.names and n not in read],
     )
     dataset = family.choose(model, table, Roles(target, features, weights, sigma, offset))
     if optimizer is not None:

@@ -23,6 +23,9 @@ def fit(
     curve: CurveOptions,
     method: OptimizerOptions,
     by: Annotated[list[str] | None, columns_option("Fit each group of rows on its own.")] = None,
+    robust: Annotated[
+        bool, Option("--robust", help="Standard errors that allow unequal variances (HC3).")
+    ] = False,
     seed: Annotated[int, Option(help="Decides everything that is random.")] = 0,
     as_json: Annotated[bool, Option("--json", help="Print the result as JSON.")] = False,
     save: Annotated[
@@ -40,6 +43,8 @@ def fit(
     if by and (save, report) != (None, None):
         option = "--report describes" if save is None else "--save writes"
         raise InputError(f"{option} one model, so it cannot be combined with --by.")
+    if by and robust:
+        raise InputError("--robust is for one fit, so it cannot be combined with --by.")
     table = file.open()
     check_outputs(save, report)
     model, optimizer = curve.build(choice, table, columns.target), method.build()
@@ -50,6 +55,8 @@ def fit(
         if by
         else sf.fit(model, table, **arguments)
     )
+    if robust:
+        result = result.robust()
     if save is not None:
         result.save(save)
     if report is not None:

@@ -123,7 +123,7 @@ def _figures(record: Record, found: Statistics) -> list[str]:
     if excess > max(1.5, 1 + 4 * math.sqrt(2 / record.rows)) and not record.sandwich:
         remarks.append(
             f"The counts vary {excess:.3g} times as much as Poisson's law allows, so the plain "
-            "standard errors are too small. robust() gives ones that allow for it."
+            "standard errors are too small. robust() and --robust give ones that allow for it."
         )
     return [*remarks, found.failure] if found.failure else remarks
 
