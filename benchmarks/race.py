@@ -49,6 +49,14 @@ def reference(name: str) -> Path:
     return Path(folder, name)
 
 
+def tuned(make: Callable[[float], Any], x: Any, y: Any, loss: Any, least: float) -> Entrant:
+    """The estimator `make(tolerance)`, as loose as comes within a millionth of the least loss."""
+    for tolerance in (10.0**-digits for digits in range(2, 11)):
+        if loss(make(tolerance).fit(x, y)) <= least * (1 + 1e-6):
+            break
+    return Entrant(lambda: make(tolerance).fit(x, y), loss)
+
+
 def best_time(run: Callable[[], Any]) -> tuple[float, Any]:
     """The shortest of at least three warm calls; of one, if a call takes over five seconds."""
     # Thread pools of the entrant before may still be spinning.

@@ -7,18 +7,8 @@ they come within a millionth of the least loss.
 import numpy as np
 
 import surefit as sf
-from benchmarks.race import Entrant, workload
+from benchmarks.race import Entrant, tuned, workload
 from benchmarks.tables import log_loss, squared_loss, table
-
-CLOSE = 1e-6
-
-
-def tuned(make, x, y, loss, least):
-    """`make(tolerance)` gives the estimator."""
-    for tolerance in 10.0 ** -np.arange(2, 11):
-        if loss(make(tolerance).fit(x, y)) <= least * (1 + CLOSE):
-            break
-    return Entrant(lambda: make(tolerance).fit(x, y), loss)
 
 
 def poisson_loss(scores, y):

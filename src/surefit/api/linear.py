@@ -1,6 +1,7 @@
 """Fitting the linear-predictor models."""
 
 from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -19,16 +20,21 @@ from surefit.models import losses
 from surefit.models.counts import check_counts, log_mean_rate
 from surefit.models.lasso import Lasso
 from surefit.models.linear_problem import LinearProblem
-from surefit.models.posing import centred_problem, class_shares, is_wide, raw_basis
+from surefit.models.posing import centred_problem, class_shares, raw_basis
+from surefit.models.rewriting import shortest
+from surefit.models.routes import MOST_WITH_A_HESSIAN, Route, choose_route
 from surefit.models.specs import Linear, LinearModel, Logistic
 from surefit.results import spectrum
 from surefit.results.linear import linear_record
 from surefit.solvers.least_squares import solve_least_squares
+from surefit.solvers.proximal import TooManyInPlay
 from surefit.solvers.solution import Solution, allowing_for_penalty
 from surefit.solvers.tuning import choose_l2
 from surefit.solvers.wide import solve_wide
 from surefit.verdicts.firth import solve_firth
 from surefit.verdicts.huber import solve_huber
+from surefit.verdicts.large import solve_large
+from surefit.verdicts.large_penalised import solve_large_penalised
 from surefit.verdicts.lasso import solve_lasso
 from surefit.verdicts.likelihood import solve_likelihood
 
@@ -64,19 +70,48 @@ def solve(model: LinearModel, dataset: Dataset, missing: str, start: Any, seed: 
 
 
 def _solve(model: LinearModel, dataset: Dataset, seed: int) -> Outcome:
-    if is_wide(model, dataset):
-        return _solve_wide(model, dataset, seed)
+    route = choose_route(model, dataset)
     if model.l1:
+        return _solve_lasso(model, dataset, route)
+    if route.size > route.best_up_to:
         lasso = Lasso.of(model, dataset)
-        with serial_blas() if dataset.count * lasso.problem.size > _FEW_CELLS else nullcontext():
-            solution = solve_lasso(lasso, _null_model(lasso.problem, dataset))
-            return _outcome(model, dataset, lasso.problem.source.basis, solution)
+        with serial_blas():
+            solution = _minimum_without_hessian(model, seed, lasso, dataset)
+            # A Hessian is slow at this size, but settles what its products cannot.
+            if solution.proved or route.size > MOST_WITH_A_HESSIAN:
+                return _outcome(model, dataset, lasso.problem.source.basis, solution)
+    if route.wide:
+        return _solve_wide(model, dataset, seed)
     problem = centred_problem(model, dataset)
     basis = problem.source.basis
     if _FEW_CELLS / dataset.count < problem.size < _SERIAL_BLAS_UP_TO:
         with serial_blas():
             return _outcome(model, dataset, basis, _minimum(model, seed, problem, dataset))
     return _outcome(model, dataset, basis, _minimum(model, seed, problem, dataset))
+
+
+def _solve_lasso(model: LinearModel, dataset: Dataset, route: Route) -> Outcome:
+    lasso = Lasso.of(model, dataset)
+    with serial_blas() if dataset.count * route.size > _FEW_CELLS else nullcontext():
+        try:
+            solution = solve_lasso(lasso, _null_model(lasso.problem, dataset), route.best_up_to)
+        except TooManyInPlay as sofar:
+            solution = solve_large_penalised(lasso, sofar.x)
+        return _outcome(model, dataset, lasso.problem.source.basis, solution)
+
+
+def _minimum_without_hessian(
+    model: LinearModel, seed: int, lasso: Lasso, dataset: Dataset
+) -> Solution:
+    problem, tuning = lasso.problem, None
+    constant = _null_model(problem, dataset).reshape(problem.scores, -1)
+    start = shortest(problem.source.basis, constant).ravel()
+    if not model.l2:
+        return solve_large(lasso, start)
+    if model.l2 == "auto":
+        tuning = choose_l2(problem, dataset, start, seed, lasso.sizes)
+        lasso = Lasso.weighing(problem, lasso.sizes, 0.0, tuning.l2 * problem.weight)
+    return replace(solve_large_penalised(lasso, start), tuning=tuning)
 
 
 def _outcome(model: LinearModel, dataset: Dataset, basis: Basis, solution: Solution) -> Outcome:

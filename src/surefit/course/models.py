@@ -15,7 +15,8 @@ from surefit.kernels.primitives import Array, namespace
 from surefit.kernels.tiers import count_job
 from surefit.models.linear_surface import LinearSurface
 from surefit.models.metric import Metric
-from surefit.models.posing import centred_problem, is_wide
+from surefit.models.posing import centred_problem
+from surefit.models.routes import choose_route
 from surefit.models.specs import Linear, LinearModel, Logistic, Softmax, require_number
 from surefit.solvers.least_squares import solve_least_squares
 from surefit.solvers.optimizers import GradientDescent
@@ -96,7 +97,7 @@ def _descend(model: LinearModel, dataset: Dataset, lrate: float, num_iter: int) 
 
 
 def _pseudoinverse(model: Linear, dataset: Dataset) -> Array:
-    is_wide(model, dataset)
+    choose_route(model, dataset, needs_hessian=True)
     problem = centred_problem(model, dataset)
     basis = problem.source.basis
     problem.metric = lambda: Metric(basis, 0.0, 1.0, spare_intercept=False)

@@ -74,7 +74,7 @@ def centred_design(dataset: Dataset, degree: int, intercept: bool) -> Design:
 
 
 def _sparse_design(dataset: Dataset, panel: SparsePanel, intercept: bool) -> Design:
-    """Only the nearly full columns are centred. The rest are far from parallel to the intercept."""
+    """Only columns that are nearly parallel to the intercept are centred. Those have few zeros."""
     matrix: Any = dataset.picked(panel.matrix)
     count = len(panel)
     sizes = np.zeros(count)
@@ -87,7 +87,9 @@ def _sparse_design(dataset: Dataset, panel: SparsePanel, intercept: bool) -> Des
     blur = np.full(basis.size, _SINGLE_EPSILON if panel.dtype == np.float32 else 8 * EPSILON)
     blur[: int(intercept)] = 0.0
     glance = matrix[:: dataset.count // 1024 | 1]
-    full = np.flatnonzero(np.bincount(glance.indices[glance.data != 0]) > 0.75 * glance.shape[0])
+    scaled = glance.data * scale[glance.indices]
+    sums, squares = (np.bincount(glance.indices, each) for each in (scaled, scaled * scaled))
+    full = np.flatnonzero(sums * sums > 0.9 * glance.shape[0] * squares)
     if intercept and len(full):
         names = tuple(dataset.features.number_names[k] for k in full)
         features = Features(names, names, [panel.on_columns(full)[:, :]], [])

@@ -1,4 +1,4 @@
-"""A linear-predictor problem with a penalty on the absolute values of its coefficients.
+"""A linear-predictor problem whose penalties act on each coefficient by itself.
 
 Every class and every level of a category has a coefficient of its own here, so that the penalty
 treats them all alike.
@@ -23,6 +23,8 @@ class Lasso(NamedTuple):
     problem: LinearProblem
     l1: Array
     l2: Array
+    sizes: Array
+    """What turns each coefficient into the one that users penalise; zero for an intercept."""
 
     @classmethod
     def of(cls, model: LinearModel, dataset: Dataset) -> "Lasso":
@@ -37,8 +39,19 @@ class Lasso(NamedTuple):
             unit = weighted_moments(design.source)[1] if model.standardize else 1.0
             sizes[:, model.intercept : basis.dense] = basis.scale * unit
         sizes[:, : model.intercept] = 0.0
-        l1, l2 = model.l1 * problem.weight * sizes, model.l2 * problem.weight * sizes * sizes
-        return cls(_anchored(problem), l1.ravel(), l2.ravel())
+        l2 = 0.0 if model.l2 == "auto" else model.l2
+        return cls.weighing(problem, sizes.ravel(), model.l1 * problem.weight, l2 * problem.weight)
+
+    @classmethod
+    def weighing(cls, problem: LinearProblem, sizes: Array, l1: float, l2: float) -> "Lasso":
+        return cls(problem, l1 * sizes, l2 * sizes * sizes, sizes)
+
+    def anchored(self) -> "Lasso":
+        """Neither the loss nor the penalty sees a shift of every intercept, so one is held."""
+        problem = self.problem
+        if problem.scores > 1 and problem.source.basis.intercept:
+            return self._replace(problem=replace(problem, free=np.arange(1, problem.size)))
+        return self
 
     def penalty(self, x: Array) -> float:
         return float(self.l1.dot(np.abs(x)) + (self.l2 * x).dot(x) / 2)
@@ -63,13 +76,6 @@ class Lasso(NamedTuple):
         )
         places = (np.arange(problem.scores)[:, None] * basis.size + slots).ravel()
         narrow = replace(
-            problem, source=problem.source.on_columns(chosen), blur=problem.blur[slots]
+            problem, free=None, source=problem.source.on_columns(chosen), blur=problem.blur[slots]
         )
-        return Lasso(_anchored(narrow), self.l1[places], self.l2[places]), places
-
-
-def _anchored(problem: LinearProblem) -> LinearProblem:
-    """Neither the loss nor the penalty sees a shift of every class's intercept, so one is held."""
-    if problem.scores > 1 and problem.source.basis.intercept:
-        problem.free = np.arange(1, problem.size)
-    return problem
+        return Lasso(narrow, *(each[places] for each in self[1:])).anchored(), places

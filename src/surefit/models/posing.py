@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from surefit.data.basis import Basis, count_terms
+from surefit.data.basis import Basis
 from surefit.data.columns import Column, level_text
 from surefit.data.dataset import Dataset
 from surefit.data.memory import MemorySource
@@ -19,10 +19,6 @@ from surefit.models.linear_problem import LinearProblem
 from surefit.models.metric import Metric
 from surefit.models.specs import LinearModel, Logistic, Poisson, Softmax
 
-MOST_PARAMETERS = 12_000
-MOST_POLYNOMIAL_TERMS = 6_000
-MOST_WIDE_CELLS = 200_000_000
-_WIDE_FROM = 150
 _GLANCE = 4096
 
 
@@ -45,53 +41,21 @@ def count_scores(model: LinearModel, target: Column) -> int:
     return len(classes) if isinstance(model, Softmax) else 1
 
 
-def is_wide(model: LinearModel, dataset: Dataset) -> bool:
-    """Whether the terms far outnumber the rows. Refuses a size that would not fit in memory."""
-    features, scores = dataset.features, count_scores(model, dataset.target)
-    numbers = len(features.number_names)
-    slots = dense = count_terms(numbers, model.degree, model.intercept)
-    if model.degree > 1 and dense > MOST_POLYNOMIAL_TERMS:
-        count = f"{dense:,}" if dense < 10**15 else "over 10^15"
-        raise InputError(
-            f"Degree {model.degree} in {numbers:,} number columns makes {count} terms, which would "
-            f"not fit in memory; the limit is {MOST_POLYNOMIAL_TERMS:,}. Lower the degree."
-        )
-    for column in features.categories:
-        slots += len(column.levels or ())
-    if not slots:
-        raise InputError("There is nothing to fit: no features and no intercept.")
-    if model.l1 and model.degree == 1 and slots - numbers <= MOST_PARAMETERS // scores:
-        return False  # the lasso takes in number columns only as it needs them
-    wide = (
-        not model.l1
-        and sparse_panel(features.panels) is None
-        and slots > max(dataset.count + 1, _WIDE_FROM)
-        and slots * dataset.count <= MOST_WIDE_CELLS
-    )
-    if scores * (dataset.count + 1 if wide else slots) > MOST_PARAMETERS:
-        causes = [f"{c.name!r} has {len(c.levels or ()):,} levels" for c in features.categories]
-        causes = sorted(causes, key=len, reverse=True)[:3]
-        causes += [f"the target has {scores:,} classes"] * (scores > 1)
-        raise InputError(
-            f"The model has {scores * slots:,} parameters, and the limit is {MOST_PARAMETERS:,}"
-            + (f": {listing(causes)}." if causes else ".")
-        )
-    return wide
-
-
 def centred_problem(model: LinearModel, dataset: Dataset) -> LinearProblem:
     """The problem in coordinates that make it as well conditioned as a change of units can."""
     design = centred_design(dataset, model.degree, model.intercept)
-    return pose(model, dataset, design, lambda: design.source, _free_slots(model, dataset, design))
+    free = _free_slots(model, dataset, design)
+    return _with_l2(model, pose(model, dataset, design, lambda: design.source, free))
 
 
 def raw_problem(model: LinearModel, dataset: Dataset, free: Array) -> LinearProblem:
     """The problem in the user's own units, as a textbook would write it."""
     basis = raw_basis(model, dataset)
     design = Design(MemorySource.of(dataset, basis), np.zeros(basis.size), False)
-    return pose(
+    problem = pose(
         model, dataset, design, lambda: centred_design(dataset, 1, model.intercept)[0], free
     )
+    return _with_l2(model, problem)
 
 
 def raw_basis(model: LinearModel, dataset: Dataset) -> Basis:
@@ -129,8 +93,12 @@ def pose(
                 f"{dataset.target.name!r} is zero in every row, so no penalty can keep the "
                 "intercept finite. Some counts must be above zero."
             )
-    if model.l2 and model.l2 != "auto" and not model.l1:
-        problem.penalty = model.l2 * weight * metric().matrix
+    return problem
+
+
+def _with_l2(model: LinearModel, problem: LinearProblem) -> LinearProblem:
+    if model.l2 and model.l2 != "auto":
+        problem.penalty = model.l2 * problem.weight * problem.metric().matrix
     return problem
 
 

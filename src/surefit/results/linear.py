@@ -42,6 +42,8 @@ def linear_record(
         params = terms.contrasts(raw.reshape(1, -1, 1))[:, 0]
     stderr = row_lengths(root)
     fields: dict[str, Any] = {"undetermined": [], "diverging": []}
+    if solution.large and solution.large.measured is not None:
+        solution.rank = len(names)
     if model.kind == "linear":
         rss, dof = (
             2 * (solution.loss - solution.penalty),
@@ -76,12 +78,31 @@ def linear_record(
         basis_root=solution.root,
         notes=(*dataset.notes, *_references(model, dataset, terms)),
     )
+    if solution.large:
+        _without_hessian(fields, model, solution, terms)
     if model.l1 or model.l2 or solution.outliers or solution.search:
         add_penalties(fields, model, dataset, solution)
         terms.chosen = {"l2": fields["details"].l2}
         if solution.outliers:
             terms.chosen["bend"] = solution.outliers.bend
     return fields, terms
+
+
+def _without_hessian(
+    fields: dict[str, Any], model: LinearModel, solution: Solution, terms: Terms
+) -> None:
+    """Take out of the fields what only a Hessian could have given."""
+    assert solution.large is not None
+    measured = solution.large.measured if solution.collinear is None else None
+    fields.update(rank=None, basis_root=None, flat_directions=None)
+    if measured is None:
+        fields["stderr"][:] = np.nan
+        fields.update(covariance_root=None, residual_dof=None, dispersion=1.0)
+    else:
+        fields["stderr"][~measured[terms.positions()]] = np.nan
+    if not model.l1:
+        which = "no standard errors" if measured is None else "standard errors for numbers alone"
+        fields["notes"] += (f"With {len(fields['names']):,} parameters, there are {which}.",)
 
 
 def _references(model: LinearModel, dataset: Dataset, terms: Terms) -> list[str]:

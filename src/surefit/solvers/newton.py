@@ -38,14 +38,8 @@ def descend(
     careful: bool = False,
     settled: float = SETTLED,
 ) -> Descent:
-    """Go on until the step is negligible, or until the loss seems to fall for ever.
-
-    Near a minimum the slope vanishes at the end of a Newton step. Along an exponential tail it
-    keeps 1/e of its size; that raises the alarm once the step gains less than `alarm` × the loss.
-    """
+    """Go on until the step is negligible, or until the loss seems to fall for ever."""
     budget = passes_for_a_hessian(problem)
-    # In a small table this ignores the count, so a weight leads where repeating its row does.
-    some_rows = problem.weight * min(300 / problem.source.count, 1.0)
     evaluate = partial(problem.evaluate, hessian=not budget)
     suspicious, before = False, math.inf
     for taken in range(_MOST_STEPS):
@@ -58,14 +52,26 @@ def descend(
         moved, whole = line_search(problem, point, step, gain, evaluate)
         if moved is point:
             break
-        tail = whole and -float(moved.gradient.dot(step)) > gain / 4
-        suspicious = tail and (gain < alarm * point.loss or moved.loss < alarm * some_rows)
+        suspicious = whole and runs_off(problem, point, moved, step, alarm)
         if budget:
             if not suspicious:
                 moved = _coast(problem, moved, solve, budget, settled, point)
             moved = problem.evaluate(moved.x)
         point, before = moved, gain
     return Descent(point, step, length <= settled)
+
+
+def runs_off(problem: LinearProblem, point: Point, moved: Point, step: Array, alarm: float) -> bool:
+    """Whether a whole Newton step suggests that the loss falls for ever.
+
+    Near a minimum the slope vanishes at the end of such a step. Along an exponential tail it
+    keeps 1/e of its size; that raises the alarm once the step gains less than `alarm` × the loss.
+    """
+    gain = -float(point.gradient.dot(step))
+    # In a small table this ignores the count, so a weight leads where repeating its row does.
+    some_rows = problem.weight * min(300 / problem.source.count, 1.0)
+    tail = -float(moved.gradient.dot(step)) > gain / 4
+    return tail and (gain < alarm * point.loss or moved.loss < alarm * some_rows)
 
 
 def approach(problem: LinearProblem, start: Array) -> Point:

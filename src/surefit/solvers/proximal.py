@@ -6,16 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surefit.data.cleaning import NeedsCleaning
 from surefit.data.memory import MemorySource
-from surefit.errors import InputError
 from surefit.kernels.primitives import Array
 from surefit.models import losses
 from surefit.models.lasso import Lasso
 from surefit.models.linear_problem import Point
-from surefit.models.posing import MOST_PARAMETERS
 from surefit.solvers.coordinate import minimise_quadratic
 from surefit.solvers.newton import SETTLED, line_search, misled, passes_for_a_hessian, sampled
+from surefit.solvers.solution import checked
 
 _MOST_STEPS = 200
 _WORKING_SET_FROM = 160
@@ -36,28 +34,35 @@ class Shrunk(NamedTuple):
     x: Array
 
 
-def shrink(lasso: Lasso, start: Array) -> Shrunk:
-    source = lasso.problem.source
-    many = source.basis.degree == 1 and len(source.basis.centre) > _WORKING_SET_FROM
-    if many and isinstance(source, MemorySource):
-        return _on_working_sets(lasso, start)
+class TooManyInPlay(Exception):
+    """The coefficients that matter are too many for a Hessian. `x` is the best point so far."""
+
+    def __init__(self, x: Array) -> None:
+        self.x = x
+
+
+def shrink(lasso: Lasso, start: Array, most: int) -> Shrunk:
+    """With Hessians of up to `most` coefficients."""
+    source, lasso = lasso.problem.source, lasso.anchored()
+    many = len(source.basis.centre) > _WORKING_SET_FROM or len(start) > most
+    if many and source.basis.degree == 1 and isinstance(source, MemorySource):
+        return _on_working_sets(lasso, start, most)
+    if len(start) > most:
+        raise TooManyInPlay(start)
     return Shrunk(lasso, np.arange(len(start)), *_solve(lasso, start))
 
 
-def _on_working_sets(lasso: Lasso, start: Array) -> Shrunk:
+def _on_working_sets(lasso: Lasso, start: Array, most: int) -> Shrunk:
     """One pass over all the columns shows which want to leave zero. Only those get a Hessian."""
     problem, basis = lasso.problem, lasso.problem.source.basis
     numbers = slice(int(basis.intercept), basis.dense)
     limits, chosen, x = lasso.l1[numbers], np.empty(0, np.intp), start.copy()
     while True:
+        if problem.scores * (basis.size - len(limits) + len(chosen)) > most:
+            raise TooManyInPlay(x)
         narrow, places = lasso.on_columns(chosen)
-        if len(places) > MOST_PARAMETERS:
-            raise InputError(
-                f"So small an l1 leaves over {MOST_PARAMETERS:,} parameters in play, which is the "
-                "limit. Raise l1."
-            )
         point, x[places] = _solve(narrow, x[places]) if len(places) else (None, x[places])
-        slopes = problem.embedded(_checked(problem.evaluate(x, hessian=False)).gradient)
+        slopes = problem.embedded(checked(problem.evaluate(x, hessian=False)).gradient)
         urges = np.abs(slopes.reshape(problem.scores, -1)[:, numbers]).max(axis=0) / limits
         urges[chosen] = 0.0
         if point is not None and (len(chosen) == len(urges) or urges.max() < _AT_THE_LIMIT):
@@ -75,19 +80,13 @@ def _solve(lasso: Lasso, start: Array) -> tuple[Point, Array]:
     small = None if problem.loss is losses.squared else sampled(problem)
     if small is not None:
         share = small.weight / problem.weight
-        rough = Lasso(small, share * lasso.l1, share * lasso.l2)
-        near, x = _descend(rough, _checked(rough.evaluate(start)), settled=3e-3)
+        rough = Lasso(small, share * lasso.l1, share * lasso.l2, lasso.sizes)
+        near, x = _descend(rough, checked(rough.evaluate(start)), settled=3e-3)
         exact = not passes_for_a_hessian(problem)
         first = lasso.evaluate(x, exact)
         if not misled(problem, first, near.loss / share, start):
             return _descend(lasso, first, None if exact else near.hessian / share)
-    return _descend(lasso, _checked(lasso.evaluate(start)))
-
-
-def _checked(point: Point) -> Point:
-    if not math.isfinite(point.loss + point.gradient.sum() + point.diagonal.sum()):
-        raise NeedsCleaning
-    return point
+    return _descend(lasso, checked(lasso.evaluate(start)))
 
 
 def _descend(

@@ -68,6 +68,15 @@ class Search(NamedTuple):
     reached: int
 
 
+class Large(NamedTuple):
+    """Of a solution found without a Hessian. Its rank is not counted."""
+
+    measured: Array | None = None
+    """The slots for which the root is right, if there are any."""
+    least_norm: bool = False
+    """Whether, of many minima, this is known to be the one of least norm."""
+
+
 @dataclass(slots=True)
 class Solution:
     x: Array
@@ -91,6 +100,7 @@ class Solution:
     tuning: Tuning | None = None
     outliers: Outliers | None = None
     search: Search | None = None
+    large: Large | None = None
 
 
 def allowing_for_penalty(problem: LinearProblem, solution: Solution) -> Solution:
@@ -106,6 +116,13 @@ def allowing_for_penalty(problem: LinearProblem, solution: Solution) -> Solution
         solution.root = root[:, order - 1] @ np.triu(upper)[:rank].T
         solution.shrinkage = float(np.trace(held_back))
     return solution
+
+
+def checked(point: Point) -> Point:
+    """For a point that may lack its Hessian."""
+    if not abs(point.loss + point.gradient.sum() + point.diagonal.sum()) < np.inf:
+        raise NeedsCleaning
+    return point
 
 
 def checked_point(problem: LinearProblem, x: Array) -> Point:

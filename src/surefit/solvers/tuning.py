@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy.linalg import lapack
@@ -13,11 +14,13 @@ from surefit.data.memory import MemorySource
 from surefit.errors import InputError
 from surefit.kernels.primitives import Array
 from surefit.models import losses
+from surefit.models.lasso import Lasso
 from surefit.models.linear_problem import LinearProblem, symmetric
 from surefit.solvers.factor import ridged_cholesky
 from surefit.solvers.least_squares import solve_least_squares
 from surefit.solvers.newton import descend
-from surefit.solvers.solution import Tuning, checked_point
+from surefit.solvers.solution import Tuning, checked
+from surefit.solvers.truncated import descend_freely
 
 FOLDS = 5
 _STEPS_PER_DECADE = 2
@@ -27,11 +30,20 @@ Scorer = Callable[[float], float]
 """From `l2` to the loss summed over the held-out rows of every fold."""
 
 
-def choose_l2(problem: LinearProblem, dataset: Dataset, start: Array, seed: int) -> Tuning:
-    """Try values from strong to weak, until the held-out loss has stopped improving."""
+Refit = Callable[[LinearProblem, float, Array], Array]
+"""From some rows, `l2` times their weight and a start, to near enough their minimum."""
+
+
+def choose_l2(
+    problem: LinearProblem, dataset: Dataset, start: Array, seed: int, sizes: Array | None = None
+) -> Tuning:
+    """Try values from strong to weak, until the held-out loss has stopped improving.
+
+    Given the `sizes` of a `Lasso`, it does without Hessians.
+    """
     if not isinstance(problem.source, MemorySource):
         raise InputError('l2="auto" needs the rows in memory. Give l2 as a number.')
-    checked_point(problem, start)
+    checked(problem.evaluate(start, hessian=sizes is None))
     parts = _held_out_rows(dataset, seed)
     weights = (
         np.ones(dataset.count)
@@ -40,10 +52,12 @@ def choose_l2(problem: LinearProblem, dataset: Dataset, start: Array, seed: int)
     )
     held = [float(weights[part].sum()) for part in parts]
     grid, weak = _grid(problem, dataset)
-    if problem.loss is losses.squared:
+    if sizes is not None:
+        score = _refitting_scorer(problem, parts, held, start, partial(_refit_freely, sizes))
+    elif problem.loss is losses.squared:
         score = _quadratic_scorer(problem, parts, held, grid[0])
     else:
-        score = _newton_scorer(problem, parts, held, start)
+        score = _refitting_scorer(problem, parts, held, start, _refit_by_newton)
     scores: list[float] = []
     best = 0
     for step, l2 in enumerate(grid):
@@ -107,11 +121,11 @@ def _quadratic_scorer(
     return score
 
 
-def _newton_scorer(
-    problem: LinearProblem, parts: list[Array], held: list[float], start: Array
+def _refitting_scorer(
+    problem: LinearProblem, parts: list[Array], held: list[float], start: Array, refit: Refit
 ) -> Scorer:
     """Each fold's fit starts from its fit with the last penalty."""
-    source, matrix = problem.source, problem.metric().matrix
+    source = problem.source
     every, fits = np.arange(source.count), [start] * len(parts)
     trained = [problem.on_rows(source.on_rows(np.delete(every, part))) for part in parts]
     tested = [replace(problem, source=source.on_rows(part), constant=0.0) for part in parts]
@@ -119,10 +133,18 @@ def _newton_scorer(
     def score(l2: float) -> float:
         summed = 0.0
         for fold, weight in enumerate(held):
-            train = replace(trained[fold], penalty=l2 * (problem.weight - weight) * matrix)
-            point, step, _ = descend(train, train.evaluate(fits[fold]), alarm=0.0, settled=1e-3)
-            fits[fold] = point.x + train.embedded(step)
+            fits[fold] = refit(trained[fold], l2 * (problem.weight - weight), fits[fold])
             summed += tested[fold].evaluate(fits[fold], hessian=False).loss
         return summed if summed < math.inf else math.inf
 
     return score
+
+
+def _refit_by_newton(problem: LinearProblem, strength: float, x: Array) -> Array:
+    problem = replace(problem, penalty=strength * problem.metric().matrix)
+    point, step, _ = descend(problem, problem.evaluate(x), alarm=0.0, settled=1e-3)
+    return point.x + problem.embedded(step)
+
+
+def _refit_freely(sizes: Array, problem: LinearProblem, strength: float, x: Array) -> Array:
+    return descend_freely(Lasso.weighing(problem, sizes, 0.0, strength), x, 1e-7).point.x

@@ -29,8 +29,8 @@ from surefit.verdicts.margins import spread
 from surefit.verdicts.verdict import CLOSE
 
 
-def solve_lasso(whole: Lasso, start: Array) -> Solution:
-    end = shrink(whole, start)
+def solve_lasso(whole: Lasso, start: Array, most: int) -> Solution:
+    end = shrink(whole, start, most)
     lasso, places, point, x = end
     problem = lasso.problem
     l1, now, best = (problem.restricted(vector) for vector in (lasso.l1, point.x, x))

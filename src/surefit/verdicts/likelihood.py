@@ -143,10 +143,14 @@ def _with_stand_ins(
     counts: Counts,
     solution: Solution,
 ) -> Solution:
-    """Go far enough along the separating direction for the loss to be at its limit, near enough."""
     free = whole.restricted(solution.x)
     finite = solution.x - whole.embedded(projection(level, flat.flat, free))
-    direction = reduced.away.ravel()
-    x = finite + direction * (_STAND_IN_MARGIN - min(spread(reduced, finite)[2], 0.0)) / 2
-    runaway = Runaway(finite, direction, Flat.of(whole, flat), *counts)
+    x = stand_ins(reduced, finite)
+    runaway = Runaway(finite, reduced.away.ravel(), Flat.of(whole, flat), *counts)
     return replace(solution, x=x, loss=whole.evaluate(x, hessian=False).loss, runaway=runaway)
+
+
+def stand_ins(reduced: LinearProblem, finite: Array) -> Array:
+    """Go far enough along the separating direction for the loss to be at its limit, near enough."""
+    distance = _STAND_IN_MARGIN - min(spread(reduced, finite).least_ruled_out, 0.0)
+    return finite + reduced.away.ravel() * (distance / 2)

@@ -37,12 +37,16 @@ def judge(solution: Solution, terms: Terms, dataset: Dataset, penalised: bool) -
     tied = moving(terms, solution.collinear)
     relations = _describe_ties(solution, terms, tied, dataset.count) if tied.any() else ""
     if solution.runaway is None:
+        smallest = solution.large is None or solution.large.least_norm
         advice = (
-            " Many parameters fit equally well; these are the smallest in standardised units."
+            " Many parameters fit equally well"
+            f"{'; these are the smallest in standardised units' if smallest else ''}."
             ' Drop a column, or add a penalty with l2 (l2="auto" chooses its size).'
         )
         return Finding(Verdict.NOT_UNIQUE, relations + advice, tied) if tied.any() else _PROVED
     diverging = moving(terms, solution.runaway.flat)
+    if solution.large and (diverging & ~tied).any():
+        diverging &= ~tied  # a probe of the limit finds the collinear directions too
     names = [name for name, moves in zip(terms.names(), diverging) if moves]
     others = ""
     if not (diverging | tied).all():
@@ -64,6 +68,13 @@ def judge(solution: Solution, terms: Terms, dataset: Dataset, penalised: bool) -
 
 
 def _unproved(solution: Solution) -> Finding:
+    if solution.large:
+        return Finding(
+            Verdict.UNVERIFIED,
+            "With so many parameters the solver does without a Hessian, and some terms are too "
+            "nearly dependent, or some classes too nearly separable, for it to show that this is "
+            "a minimum. A penalty with l2, or a larger one, would settle it.",
+        )
     if solution.gap > CLOSE * solution.loss > 0:
         return Finding(
             Verdict.NOT_CONVERGED,
@@ -96,10 +107,11 @@ def _describe_ties(solution: Solution, terms: Terms, tied: Array, rows: int) -> 
         )
     if not others:
         return f"{last} has one value in every row, so its effect cannot be measured."
-    if relations > 1:
+    if relations > 1 or solution.large:
+        count = "" if solution.large else f" ({relations} exact relations)"
         return (
-            f"{listing([*others, last])} are constant or follow from one another "
-            f"({relations} exact relations), so their effects cannot be told apart."
+            f"{listing([*others, last])} are constant or follow from one another{count}, "
+            "so their effects cannot be told apart."
         )
     made_of = f"a {'multiple' if len(others) == 1 else 'weighted sum'} of {listing(others)}"
     return (

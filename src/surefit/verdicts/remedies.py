@@ -11,6 +11,12 @@ from surefit.verdicts.verdict import CLOSE, Verdict
 
 
 def judge_lasso(solution: Solution, terms: Terms, model: LinearModel, dataset: Dataset) -> Finding:
+    if not solution.proved and solution.large and solution.gap <= CLOSE * solution.loss:
+        return Finding(
+            Verdict.UNVERIFIED,
+            "The duality gap shows that the loss is at its least, but too many terms are in play "
+            "to tell whether other parameters fit as well. With a little l2, none would.",
+        )
     if not solution.proved:
         return _unproved(
             solution,
@@ -20,12 +26,12 @@ def judge_lasso(solution: Solution, terms: Terms, model: LinearModel, dataset: D
     if not tied.any():
         return _least(solution, dataset)
     names = [name for name in involved_terms(terms, tied) if name != "intercept"]
+    units = " in standardised units" if model.standardize else ""
+    choice = "" if solution.large else f" These are the smallest such parameters{units}."
     return Finding(
         Verdict.NOT_UNIQUE,
         f"The loss is at its least, but {listing(names)} follow from one another, and l1 does not "
-        "care how their effect is shared out. These are the smallest such parameters"
-        f"{' in standardised units' if model.standardize else ''}. "
-        "Drop a column, or add a little l2.",
+        f"care how their effect is shared out.{choice} Drop a column, or add a little l2.",
         tied,
     )
 

@@ -6,6 +6,7 @@ unchanged form a small space, and the solver's own direction, projected on it, i
 The programme is kept for the few pairs that remain in doubt.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -15,7 +16,7 @@ from surefit.models.linear_problem import NOWHERE, LinearProblem, Point, symmetr
 from surefit.solvers.newton import Descent
 from surefit.solvers.solution import factorise
 from surefit.verdicts.cone import raise_most
-from surefit.verdicts.margins import least_above, ruled_out_margins, spread
+from surefit.verdicts.margins import Spread, least_above, ruled_out_margins, spread
 
 _FADED_MARGIN = 12.0
 _MOVED_MARGIN = 0.1
@@ -44,20 +45,32 @@ def separating_direction(
 
     `whole` has no flat direction, and `level` is its point at zero. `end` is on `reduced`.
     """
-    x = end.point.x
-    at_end = spread(reduced, x)
-    if at_end.least_kept > 1e3 * at_end.rounding:
-        guides = [x * (2 / at_end.least_kept)]
-    else:
-        guides = [reduced.embedded(end.step) / _MOVED_MARGIN, x / _FADED_MARGIN]
-    for guide in guides:
-        if len(reduced.away):
-            guide = guide + reduced.away.ravel() * (1 + max(0, -spread(reduced, guide)[2]) / 2)
-        if (
-            direction := _proof(whole, level, guide, thorough and guide is not guides[0])
-        ) is not None:
+    for tried, guide in enumerate(guides(reduced, end.point.x, reduced.embedded(end.step))):
+        programme = thorough and (tried > 0 or len(reduced.away) > 0)
+        if (direction := _proof(whole, level, guide, programme)) is not None:
             return direction
     return None
+
+
+def guides(reduced: LinearProblem, x: Array, step: Array) -> Iterator[Array]:
+    """Guesses at such a direction. Each has margins above 1 on the pairs that seem to fade."""
+    at_end, guesses = spread(reduced, x), [step / _MOVED_MARGIN, x / _FADED_MARGIN]
+    if at_end.least_kept > 1e3 * at_end.rounding:
+        guesses = [x * (2 / at_end.least_kept)]
+    for guide in guesses:
+        if len(reduced.away):
+            guide = guide + reduced.away.ravel() * (1 + max(0, -spread(reduced, guide)[2]) / 2)
+        yield guide
+
+
+def scaled_if_separating(whole: LinearProblem, direction: Array, margins: Spread) -> Array | None:
+    """For a direction that ties the kept pairs to within rounding, with its `margins`."""
+    tie, least = 4 * margins.largest_kept + margins.rounding, margins.least_ruled_out
+    if least < -tie:
+        return None
+    if least <= 100 * tie:
+        least = least_above(replace(whole, away=NOWHERE), direction, 100 * tie)
+    return direction * (2 / least) if least < np.inf else None
 
 
 def _proof(whole: LinearProblem, level: Point, guide: Array, programme: bool) -> Array | None:
@@ -68,14 +81,10 @@ def _proof(whole: LinearProblem, level: Point, guide: Array, programme: bool) ->
         return None
     direction = whole.embedded(projection(level, flat, whole.restricted(guide)))
     margins = spread(limit, direction)
-    tie = 4 * margins.largest_kept + margins.rounding
-    if margins.least_ruled_out < -tie:
-        better = _programme(limit, whole.embedded(flat)) if programme else None
+    if programme and margins.least_ruled_out < -4 * margins.largest_kept - margins.rounding:
+        better = _programme(limit, whole.embedded(flat))
         return None if better is None else _proof(whole, level, better, programme=False)
-    least = margins.least_ruled_out
-    if least <= 100 * tie:
-        least = least_above(replace(whole, away=NOWHERE), direction, 100 * tie)
-    return direction * (2 / least) if least < np.inf else None
+    return scaled_if_separating(whole, direction, margins)
 
 
 def _programme(limit: LinearProblem, flat: Array) -> Array | None:

@@ -41,10 +41,22 @@ def steady_references(features: Features, terms: Terms, flat: Flat) -> Terms:
         if terms.references[category] is None:
             continue
         candidates = []
-        for level in range(min(count, _MOST_TRIED)):
+        levels = list(range(min(count, _MOST_TRIED) if count < 500 else 1))
+        if count > _MOST_TRIED:
+            levels.append(_commonest(flat.directions[:, 0], terms, category))
+        for level in levels:
             references = [*terms.references[:category], level, *terms.references[category + 1 :]]
             candidates.append(
                 name_terms(features, terms.basis, terms.classes, references, terms.reference_class)
             )
         terms = min(candidates, key=open_count)
     return terms
+
+
+def _commonest(direction: Array, terms: Terms, category: int) -> int:
+    """The first level that moves as most do. Those that are not separated all move alike."""
+    each_score = direction.reshape(-1, terms.basis.size)[:, terms.basis.level_slots()[category]]
+    moves = each_score[0] - each_score[1:].sum(axis=0) / max(len(each_score) - 1, 1)
+    ordered = np.sort(moves)
+    value = ordered[np.diff(ordered).argmin()]
+    return int((np.abs(moves - value) <= 1e-7 * np.ptp(ordered)).argmax())
