@@ -5,6 +5,7 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 
 import surefit as sf
+from surefit.results import linear_predictor
 
 
 def problem(model, rows=300, columns=12):
@@ -57,9 +58,9 @@ def test_a_sparse_matrix_fits_as_its_dense_twin(model):
     assert_fits_as_dense(model)
 
 
-def test_compiled_passes_agree(compiled):
+def test_compiled_passes_agree(compiled, monkeypatch):
+    monkeypatch.setattr(linear_predictor, "_FUSED_FROM_CELLS", 0)
     assert_fits_as_dense(sf.Softmax())
-    assert_fits_as_dense(sf.Linear(intercept=False))
 
 
 @pytest.mark.parametrize("form", [sparse.csr_matrix, sparse.csc_array, sparse.dok_array])

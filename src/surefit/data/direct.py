@@ -4,22 +4,25 @@ With no products and no categories, each number is used once, and copying it int
 would take longer than the sum.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from surefit.data.basis import Basis
 from surefit.data.dataset import Features
+from surefit.data.memory import MemorySource
+from surefit.kernels.columns import ALL_ROWS
 from surefit.kernels.compiler import compiled
 from surefit.kernels.primitives import Array, portable
 from surefit.kernels.threads import in_order, thread_count
 
 _CACHED_ROWS = 1 << 15
+_HARMLESS_CENTRE = 16
 
 
 def direct_scores(features: Features, basis: Basis, coefficients: Array) -> Array | None:
     """(1, rows), or None if this model or this layout needs blocks."""
     if len(coefficients) > 1 or basis.degree > 1 or features.categories or not features.panels:
-        return None
-    if not isinstance(features.panels[0], np.ndarray):
         return None
     columns = [column for panel in features.panels for column in panel]
     matrix = features.panels[0].T
@@ -45,6 +48,25 @@ def direct_scores(features: Features, basis: Basis, coefficients: Array) -> Arra
     step = -(-len(starts) // thread_count())
     list(in_order(work, [starts[k : k + step] for k in range(0, len(starts), step)]))
     return scores[None]
+
+
+def sparse_scores(features: Features, basis: Basis, coefficients: Array, fused: bool) -> Array:
+    """(scores, rows) for degree 1, with the basis moved into the coefficients."""
+    (panel,), rows = features.panels, features.panels[0].shape[1]
+    slopes = coefficients[:, basis.intercept :] * basis.scale
+    # Only a centre that is large beside its column's spread must come off before the product.
+    far = np.flatnonzero(np.abs(basis.centre * basis.scale) > _HARMLESS_CENTRE)
+    apart = (
+        slopes[:, far] @ (panel.on_columns(far)[:, :] - basis.centre[far, None]) if len(far) else 0
+    )
+    slopes[:, far] = 0.0
+    if fused:
+        raw = replace(Basis.raw(len(panel)), sparse=True)
+        scores = MemorySource(features, [], ALL_ROWS, rows, raw, fused).scores(slopes)
+    else:
+        scores = (panel.matrix @ slopes.T).T
+    constants = coefficients[:, 0] * basis.intercept - np.einsum("kc,c->k", slopes, basis.centre)
+    return scores + (constants[:, None] + apart)
 
 
 @portable

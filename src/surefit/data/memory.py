@@ -219,7 +219,8 @@ class MemorySource:
 
     def arranged(self, coefficients: Array) -> Array:
         """As passes read them fastest: an entry then finds all its scores' in one cache line."""
-        return np.asfortranarray(coefficients) if self.compressed and self.fused else coefficients
+        by_slot = self.compressed and self.fused and coefficients.ndim == 2
+        return np.asfortranarray(coefficients) if by_slot else coefficients
 
     def reduce(
         self,

@@ -16,7 +16,6 @@ from surefit.kernels.primitives import Array
 from surefit.models import losses
 from surefit.models.linear_problem import symmetric
 from surefit.models.posing import count_scores, raw_basis, raw_problem
-from surefit.models.routes import MOST_WITH_A_HESSIAN
 from surefit.models.specs import LinearModel
 from surefit.models.surface import Batches
 from surefit.models.terms import Terms, name_terms
@@ -89,11 +88,6 @@ class LinearSurface:
         return loss + value, gradient + slopes[self.positions]
 
     def hessian(self, params: Array) -> Array:
-        if len(params) > MOST_WITH_A_HESSIAN:
-            raise InputError(
-                f"The Hessian of {len(params):,} parameters would not fit in memory; the limit is "
-                f"{MOST_WITH_A_HESSIAN:,}. Use hessian_product."
-            )
         x = self.coefficients(params)
         whole = symmetric(self.problem.evaluate(x).hessian)
         hessian = whole[np.ix_(self._order, self._order)] / self.problem.weight

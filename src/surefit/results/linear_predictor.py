@@ -7,9 +7,11 @@ import numpy as np
 
 from surefit.data.basis import Basis
 from surefit.data.columns import as_column, require_numbers
-from surefit.data.direct import direct_scores
+from surefit.data.dataset import Features
+from surefit.data.direct import direct_scores, sparse_scores
 from surefit.data.inputs import Inputs, refuse_infinity
 from surefit.data.memory import MemorySource
+from surefit.data.sparse import sparse_panel
 from surefit.data.tables import Table
 from surefit.errors import InputError, row_name
 from surefit.kernels.columns import ALL_ROWS
@@ -34,14 +36,10 @@ class LinearPredictor:
         if not table.rows:
             self.inputs.read(table)
             return np.empty((len(self.coefficients), 0))
-        source, absent = self.source(table)
-        scores = None
-        if source.fused:
-            scores = direct_scores(source.features, self.basis, self.coefficients)
-        if scores is None:
-            scores = source.scores(self.coefficients)
+        features, rows, absent = self.inputs.read(table)
+        scores = self._scores_of(features, rows)
         if not np.isfinite(scores[0]).all():
-            refuse_infinity(source.features, source.count)
+            refuse_infinity(features, rows)
         if absent is not None:
             scores[:, absent] = np.nan
         if offsets is not None:
@@ -51,8 +49,21 @@ class LinearPredictor:
     def source(self, table: Table) -> tuple[MemorySource, Array | None]:
         """The table's rows in the model's basis, and which of them lack a category."""
         features, rows, absent = self.inputs.read(table)
-        fused = worth_compiling_one_pass(rows * (self.basis.dense + 4), _FUSED_FROM_CELLS)
-        return MemorySource(features, [], ALL_ROWS, rows, self.basis, fused), absent
+        return MemorySource(features, [], ALL_ROWS, rows, self.basis, self._fused(rows)), absent
+
+    def _scores_of(self, features: Features, rows: int) -> Array:
+        basis, coefficients = self.basis, self.coefficients
+        sparse, fused = sparse_panel(features.panels), self._fused(rows)
+        if sparse is not None and basis.degree == 1:
+            fused = worth_compiling_one_pass(sparse.matrix.nnz, _FUSED_FROM_CELLS)
+            return sparse_scores(features, basis, coefficients, fused)
+        scores = direct_scores(features, basis, coefficients) if fused else None
+        if scores is None:
+            return MemorySource(features, [], ALL_ROWS, rows, basis, fused).scores(coefficients)
+        return scores
+
+    def _fused(self, rows: int) -> bool:
+        return worth_compiling_one_pass(rows * (self.basis.dense + 4), _FUSED_FROM_CELLS)
 
     def _offsets(self, table: Table, given: Any) -> Array | None:
         if self.offset is None:

@@ -10,7 +10,7 @@ from scipy.linalg import eigh
 
 from surefit.errors import InputError, listing
 from surefit.kernels.primitives import EPSILON, Array
-from surefit.models.posing import MOST_PARAMETERS
+from surefit.models.routes import MOST_WITH_A_HESSIAN
 from surefit.models.surface import Surface
 from surefit.solvers.line_methods import principal_curvatures
 
@@ -39,12 +39,12 @@ class Curvature:
 
 
 def dense_hessian(surface: Surface, params: Array) -> Array:
-    if (size := len(params)) > MOST_PARAMETERS:
+    if (size := len(params)) > MOST_WITH_A_HESSIAN:
         amount, unit = (8e-12 * size**2, "TB") if size >= 353_500 else (8e-9 * size**2, "GB")
         raise InputError(
             f"The Hessian would be a {size:,} x {size:,} matrix of {amount:,.3g} {unit}, and the "
-            f"limit is {MOST_PARAMETERS:,} parameters. eigenvalues(p, k) and hessian_product(p, v) "
-            "do without it."
+            f"limit is {MOST_WITH_A_HESSIAN:,} parameters. eigenvalues(p, k) and "
+            "hessian_product(p, v) do without it."
         )
     return surface.hessian(params)
 
