@@ -148,6 +148,8 @@ def test_a_change_far_down_the_file_is_seen(late, value):
         ("a,b\n" + "1,2\n" * 999 + "1,5,2\n", {}, "line 1001 has 3 cells"),
         ('"a","b"\n"1",7,2\n"2",8,4\n', {}, "line 2 has 3 cells"),
         ("a,b\n" + "1,x\n" * 300 + '2,"x\n3,y\n', {}, "quote on line 302"),
+        ('a,b\n1,"\n2,"x"\n3,"\n4,y\n', {}, "quote on line 2"),
+        ('a,b\n1,2\n3,4\n5,"', {}, "quote on line 4"),
         (bytes(range(256)) * 4 + b"x", {}, "not text"),
         (b"PK\x03\x04 and no more", {}, "damaged"),
         (b"PAR1\0\0", {}, "Cannot read"),
@@ -194,7 +196,7 @@ def test_names_that_differ_only_in_case_are_never_confused():
 @pytest.fixture
 def workbook(tmp_path):
     with xlsxwriter.Workbook(tmp_path / "book.xlsx", {"default_date_format": "d/m/yy"}) as book:
-        book.add_worksheet("Blank")
+        book.add_worksheet("Cover").write_row("A1", ["Trial", 7])
         sheet = book.add_worksheet("Results")
         sheet.write("B2", "A title")
         sheet.write_row("B4", ["dose", "when", "code", "ok", "typed"])

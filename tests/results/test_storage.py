@@ -2,12 +2,13 @@ import io
 import json
 import zipfile
 from importlib import import_module
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from known import table
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 
 import surefit as sf
 from surefit.stored_types import STORED_TYPES
@@ -159,3 +160,20 @@ def test_a_model_is_never_saved_over_its_data(tmp_path):
     fit = sf.fit(sf.Linear(), tmp_path / "data.csv", "y", features=["a"])
     with pytest.raises(sf.InputError, match="it is an input"):
         fit.save(tmp_path / "data.csv")
+
+
+KEPT = Path(__file__).parent / "version_1"
+
+
+@pytest.mark.parametrize(
+    "name", ["linear", "lasso", "logistic", "softmax", "poisson", "network", "curve"]
+)
+def test_a_file_of_version_1_still_loads(name):
+    fit, expected = (
+        sf.load(KEPT / f"{name}.surefit"),
+        json.loads((KEPT / f"{name}.json").read_text()),
+    )
+    predict = fit.predict_proba if fit.classes else fit.predict
+    assert_allclose(predict(expected["rows"]), expected["predicted"], rtol=1e-12)
+    assert fit.to_dict()["params"] == expected["params"]
+    assert f"Verdict: {expected['verdict']}" in str(fit)

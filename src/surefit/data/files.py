@@ -30,7 +30,7 @@ class FileTable(Table):
         self, names: Sequence[str], cells: pl.DataFrame, habits: Habits, notes: Sequence[str] = ()
     ) -> None:
         super().__init__(tuple(names), cells.height, cells.to_series, notes=tuple(notes))
-        self._habits = habits
+        self._habits, self._reading_notes = habits, self.notes
         self._readings: dict[tuple[int, bool], Reading] = {}
         self._alike: dict[str, list[str]] = {}
         for name in self.names:
@@ -61,8 +61,8 @@ class FileTable(Table):
         try:
             return super().position(self.own_name(name))
         except InputError as error:
-            hints = [note for note in self.notes if option("header") in note]
-            if len(self.names) == 1:
+            hints = list(self._reading_notes)
+            if len(self.names) == 1 and not hints:
                 hints.append(f"If there are more, give the {option('delimiter')}.")
             raise InputError(" ".join([str(error), *hints])) from None
 

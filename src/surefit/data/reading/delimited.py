@@ -114,6 +114,8 @@ def _type_of(cells: Row, decimals: dict[str, str]) -> type[pl.DataType]:
 def cut(text: bytes, dialect: Dialect, layout: Layout) -> pl.DataFrame:
     """The rows below the header. A later cell that is not of its column's type makes all text."""
     width = len(layout.names)
+    if text.endswith(b'"'):
+        text += b"\n"  # Polars panics if the last byte opens a quote
     for types in () if dialect.padded else (dialect.types, (pl.String,) * len(dialect.types)):
         with suppress(pl.exceptions.PolarsError):
             body = pl.read_csv(
@@ -125,9 +127,15 @@ def cut(text: bytes, dialect: Dialect, layout: Layout) -> pl.DataFrame:
                 missing_columns="insert",
                 truncate_ragged_lines=False,
             )
+            if b'"' in text and body.height != _count_lines(text) - dialect.skipped_lines:
+                break  # a cell spans lines, or a loose quote has swallowed some
             if all(spare.null_count() == body.height for spare in body.get_columns()[width:]):
                 return body[:, :width]
     return _cut_slowly(text, dialect, width)
+
+
+def _count_lines(text: bytes) -> int:
+    return text.count(b"\n") + (not text.endswith(b"\n"))
 
 
 def _cut_slowly(text: bytes, dialect: Dialect, width: int) -> pl.DataFrame:

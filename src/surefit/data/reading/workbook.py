@@ -34,7 +34,7 @@ def read_workbook(raw: bytes, options: ReadOptions) -> Sheet:
 def _chosen_sheet(
     book: fastexcel.ExcelReader, wanted: str | int | None
 ) -> tuple[str, pl.DataFrame]:
-    """By its name or its number; or else the first that is visible and has cells."""
+    """By its name or its number; or else the first visible one that is more than a cover."""
     names = book.sheet_names
     if wanted is not None:
         known = {str(k + 1): name for k, name in enumerate(names)}
@@ -44,12 +44,18 @@ def _chosen_sheet(
                 f"it has no sheet {wanted!r}.{suggestion(wanted, names)} It has {listing(names)}"
             )
         names = [name]
+    chosen = None
     for name in names:
         sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
         if sheet.width and (wanted is not None or sheet.visible == "visible"):
             numbers = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="float")
-            return name, pl.DataFrame(map(_exact, sheet.to_polars(), numbers.to_polars()))
-    raise InputError("it is empty")
+            cells = pl.DataFrame(map(_exact, sheet.to_polars(), numbers.to_polars()))
+            if any(column.count() > 1 for column in numbers.to_polars()):
+                return name, cells
+            chosen = chosen or (name, cells)
+    if chosen is None:
+        raise InputError("it is empty")
+    return chosen
 
 
 def _exact(text: pl.Series, numbers: pl.Series) -> pl.Series:
