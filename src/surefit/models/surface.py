@@ -21,6 +21,10 @@ class Batches(NamedTuple):
     positions: Array | None = None
     """Where each parameter lies in `params` and `out`, if not in order; `size` is their length."""
     size: int = 0
+    dtype: Any = float
+    """Of `params` and `out`."""
+    fused_update: bool = False
+    """Whether the parameters are so many that the update is compiled though `gradient` is not."""
 
 
 class Surface(Protocol):

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from surefit.kernels.primitives import Array
 
@@ -46,9 +47,9 @@ class Log(NamedTuple):
     stride: int
 
     @classmethod
-    def empty(cls, size: int, steps: int) -> "Log":
+    def empty(cls, size: int, steps: int, dtype: DTypeLike = float) -> "Log":
         entries = min(max(_MOST_VALUES // size, 4), _MOST_ENTRIES, steps + 2) // 2 * 2
-        return cls(np.empty((entries, size)), np.zeros((entries, 3)), 1)
+        return cls(np.empty((entries, size), dtype), np.zeros((entries, 3)), 1)
 
     @property
     def last_step(self) -> int:

@@ -24,7 +24,7 @@ def _check(name: str, value: Any) -> None:
         require_number(name, value)
         if value >= 1:
             raise InputError(f"{name} must be less than 1, not {value!r}.")
-    elif name != "rate" and value is not None:
+    elif name not in ("rate", "decay") and value is not None:
         require_number(name, value, 0 if name in ("steps", "epochs") else 1, whole=True)
 
 
@@ -112,6 +112,15 @@ class Adam(Stepper):
 
     def stable_rate(self, curvature: float) -> None:
         return None
+
+
+@dataclass(frozen=True)
+class AdamW(Adam):
+    """Adam, after φ ← (1 - α decay) φ. It minimises no stated loss, so only training uses it."""
+
+    decay: float = 0.0
+
+    rule = staticmethod(rules.decaying_adam)
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ class Constants(NamedTuple):
     beta: float = 0.0
     gamma: float = 0.0
     epsilon: float = 0.0
+    decay: float = 0.0
 
 
 Updated: TypeAlias = tuple[Values, Values, Values]
@@ -50,3 +51,10 @@ def adam(
     # Both means start at zero; dividing by the weight so far takes that bias out.
     m_hat, v_hat = m * (1 / (1 - c.beta**t)), v * (1 / (1 - c.gamma**t))
     return phi - rate * m_hat / (sqrt(v_hat) + c.epsilon), m, v
+
+
+@portable
+def decaying_adam(
+    phi: Values, g: Values, m: Values, v: Values, rate: float, t: float, c: Constants
+) -> Updated:
+    return adam(phi * (1 - rate * c.decay), g, m, v, rate, t, c)

@@ -2,12 +2,13 @@
 
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from surefit.kernels.columns import ALL_ROWS
-from surefit.kernels.compiler import compiled
+from surefit.kernels.compiler import compiled, portable_partial
 from surefit.kernels.primitives import (
     Array,
     aligned_zeros,
@@ -28,7 +29,6 @@ from surefit.solvers.schedules import Rate, rates_of
 
 _PARAMS, _SLOPE, _MEAN, _SQUARE, _PROBE, _LOWER, _UPPER = range(7)
 _HUGE = 1e200
-_VANISHING = 1e-300
 _SECONDS_AT_A_TIME = 0.05
 _MOST_AT_A_TIME = 1 << 18
 _SHUFFLED_AT_A_TIME = 1 << 16
@@ -40,12 +40,41 @@ class _Plan(NamedTuple):
     looks_ahead: bool
     bounded: bool
     constants: Constants
+    vanishing: float
+
+
+@portable
+def _steepness(slope: Array) -> float:
+    squares = 0.0
+    for at in packs(slope):
+        squares = squares + slope[at] * slope[at]
+    return total(squares)
+
+
+@portable
+def _update(
+    rule: Rule,
+    params: Array,
+    slope: Array,
+    mean: Array,
+    square: Array,
+    rate: float,
+    t: float,
+    plan: _Plan,
+) -> None:
+    for at in packs(params):
+        phi, m, square[at] = rule(
+            params[at], slope[at], mean[at], square[at], rate, t, plan.constants
+        )
+        # A mean that decays for ever would stick among the subnormal numbers, which are slow.
+        params[at], mean[at] = phi, where(abs(m) < plan.vanishing, 0.0, m)
 
 
 @portable
 def _take_steps(
     gradient: Callable[..., float],
-    rule: Rule,
+    steepness_of: Callable[[Array], float],
+    update: Callable[..., None],
     data: Any,
     plan: _Plan,
     order: Array,
@@ -66,10 +95,7 @@ def _take_steps(
             for at in packs(params):
                 probe[at] = look_ahead(params[at], mean[at], rate, plan.constants)
         loss = gradient(data, order, start, stop, probe, slope)
-        squares = 0.0
-        for at in packs(params):
-            squares = squares + slope[at] * slope[at]
-        steepness = total(squares)
+        steepness = steepness_of(slope)
         if not abs(loss) + steepness < _HUGE:
             return False
         if since_entry == 0:
@@ -78,12 +104,7 @@ def _take_steps(
             log.figures[entry, LOSS], log.figures[entry, NORM] = loss, steepness**0.5
         log.figures[entry, SUMMED_LOSS] += loss
         step += 1
-        for at in packs(params):
-            phi, m, square[at] = rule(
-                params[at], slope[at], mean[at], square[at], rate, float(step), plan.constants
-            )
-            # A mean that decays for ever would stick among the subnormal numbers, which are slow.
-            params[at], mean[at] = phi, where(abs(m) < _VANISHING, 0.0, m)
+        update(params, slope, mean, square, rate, float(step), plan)
         if plan.bounded:
             for at in packs(params):
                 params[at] = minimum(maximum(params[at], state[_LOWER, at]), state[_UPPER, at])
@@ -119,14 +140,23 @@ class Stepping:
         """`steps` is the most that will be taken."""
         self.batches, self.rule = batches, optimizer.rule
         size = min(int(optimizer.batch_size or rows), rows)
-        self.plan = _Plan(rows, size, optimizer.looks_ahead, bool(bounds), optimizer.constants())
+        kind = np.finfo(batches.dtype)
+        self.plan = _Plan(
+            rows,
+            size,
+            optimizer.looks_ahead,
+            bool(bounds),
+            optimizer.constants(),
+            1e8 * float(kind.tiny),
+        )
         self.steps_per_epoch = -(-rows // size)
         self.positions = slice(len(start)) if batches.positions is None else batches.positions
-        self.state = aligned_zeros((7 if bounds else 5, padded(batches.size or len(start))))
+        length = padded(batches.size or len(start), kind.dtype.itemsize)
+        self.state = aligned_zeros((7 if bounds else 5, length), kind.dtype)
         self.state[_PARAMS, self.positions] = start
         if bounds:
             self.state[_LOWER:, self.positions] = bounds
-        self.log = Log.empty(self.state.shape[1], steps)
+        self.log = Log.empty(length, steps, kind.dtype)
         self._taken = np.zeros(1, np.int64)
         self._orders = one_ahead(_shuffles(rows, -(-steps // self.steps_per_epoch), seed))
         self._order, self._first_epoch, self._at_a_time = ALL_ROWS, 0, 1
@@ -141,10 +171,7 @@ class Stepping:
 
     def advance(self, until: int, rate: Rate, report: Callable[[int], None]) -> bool:
         """Go on to step `until`, returning to Python often enough for Ctrl-C. False if diverged."""
-        gradient, data = self.batches.gradient, self.batches.data
-        loop, fixed = _take_steps, (gradient, self.rule)
-        if self.batches.fused:
-            loop, fixed = compiled(_take_steps, *fixed), ()  # type: ignore[assignment]
+        loop, data = self._loop(), self.batches.data
         while (taken := self.taken) < until:
             if taken == self.log.last_step:
                 self.log = self.log.thinned()
@@ -153,13 +180,21 @@ class Stepping:
             rates, began = rates_of(rate, taken, count), time.perf_counter()
             with np.errstate(all="ignore"):
                 if not loop(
-                    *fixed, data, self.plan, order, start, rates, self.state, self.log, self._taken
+                    data, self.plan, order, start, rates, self.state, self.log, self._taken
                 ):
                     return False
             pace = count / max(time.perf_counter() - began, 1e-6)
             self._at_a_time = int(min(pace * _SECONDS_AT_A_TIME + 1, _MOST_AT_A_TIME))
             report(self.taken)
         return True
+
+    def _loop(self) -> Callable[..., bool]:
+        gradient, rule = self.batches.gradient, self.rule
+        if self.batches.fused:
+            return compiled(_take_steps, gradient, _steepness, portable_partial(_update, rule))
+        if self.batches.fused_update:
+            return partial(_take_steps, gradient, compiled(_steepness), compiled(_update, rule))
+        return partial(_take_steps, gradient, _steepness, partial(_update, rule))
 
     def _shuffled(self, step: int, count: int) -> tuple[Array, int, int]:
         """The rows' order from this step's epoch on, its place there, and the steps it serves."""
