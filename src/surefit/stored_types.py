@@ -19,5 +19,9 @@ STORED_TYPES = {
     "results.penalties": ["Penalties"],
     "results.record": ["Sandwich", "Statistics"],
     "solvers.history": ["History"],
+    "text.counts": ["Counts"],
+    "text.model": ["TextModel"],
+    "text.network": ["Weights"],
+    "text.vocabulary": ["Vocabulary"],
     "verdicts.verdict": ["Verdict"],
 }

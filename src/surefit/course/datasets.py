@@ -1,18 +1,18 @@
 """The homework's data, as float32 tensors. Each random set draws as torch does from seed 0."""
 
 import os
-import string
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from surefit import text
 from surefit.errors import InputError
 from surefit.extras import require
 from surefit.models.specs import require_number
+from surefit.text import words
 
 Corpus: TypeAlias = str | os.PathLike[str] | None
 
 _STORIES = Path(__file__).with_name("stories.txt")
-_END_OF_STORY = "<|endoftext|>"
 
 
 def _torch() -> Any:
@@ -65,15 +65,16 @@ def load_ntp_data(*, corpus: Corpus = None) -> tuple[list[list[str]], list[str],
     `corpus` is the path of a file whose stories end at <|endoftext|>, or "tinystories" for the
     first ten of that data set. The default is a few model-written stories that come with surefit.
     """
-    stories = [words for story in _read_stories(corpus) if (words := words_of(story))]
+    stories = [found for story in _read_stories(corpus) if (found := words_of(story))]
     if not stories:
         raise InputError(f"The corpus {str(corpus)!r} has no words.")
     vocabulary = sorted({word for story in stories for word in story})
     return stories, vocabulary, {word: index for index, word in enumerate(vocabulary)}
 
 
-def words_of(text: str) -> list[str]:
-    return text.translate(str.maketrans("", "", string.punctuation)).lower().split()
+def words_of(story: str) -> list[str]:
+    """The homework deletes ASCII punctuation alone."""
+    return words.words_of(story, punctuation=words.ASCII_PUNCTUATION)
 
 
 def _read_stories(corpus: Corpus) -> list[str]:
@@ -81,7 +82,4 @@ def _read_stories(corpus: Corpus) -> list[str]:
         hub = require("datasets", "tinystories", 'corpus="tinystories"')
         stories = hub.load_dataset("roneneldan/TinyStories", split="train", streaming=True)
         return [story["text"] for story in stories.take(10)]
-    try:
-        return Path(corpus or _STORIES).read_text(encoding="utf-8-sig").split(_END_OF_STORY)
-    except (OSError, UnicodeDecodeError) as error:
-        raise InputError(f"Cannot read the corpus {str(corpus)!r}: {error}") from error
+    return text.Corpus.read(corpus or _STORIES).documents

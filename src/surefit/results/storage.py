@@ -85,7 +85,8 @@ def _encoded(value: Any, arrays: dict[str, Array]) -> Any:
     if isinstance(value, np.ndarray):
         if value.dtype.hasobject:
             return _encoded(value.tolist(), arrays)
-        arrays[name := f"arrays/{len(arrays)}.npy"] = value
+        written = (name for name, array in arrays.items() if array is value)
+        arrays[name := next(written, f"arrays/{len(arrays)}.npy")] = value
         return {"array": name}
     if isinstance(value, Mapping):
         return {"pairs": [_encoded([key, item], arrays) for key, item in value.items()]}

@@ -1,0 +1,75 @@
+"""Running the core's optimiser on the learned model, until the words set aside stop gaining."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from surefit.kernels.primitives import Array
+from surefit.kernels.threads import serial_blas
+from surefit.kernels.tiers import worth_compiling
+from surefit.models.surface import Batches
+from surefit.solvers.averaging import Averaging
+from surefit.solvers.early_stopping import MOST_ROUNDS, Patience, train_until_no_gain
+from surefit.solvers.optimizers import AdamW
+from surefit.text import held_out
+from surefit.text.batches import Gradient
+from surefit.text.network import Weights
+from surefit.text.recipe import RATE, Recipe
+from surefit.text.vocabulary import Samples
+
+_FEWEST_STEPS, _MOST_STEPS = 10, 250
+"""Between two looks at the words set aside."""
+_EPOCHS_OF_PATIENCE = 1.5
+
+
+class Learned(NamedTuple):
+    weights: Weights
+    offsets: Array
+    losses: Array
+    """Of each word set aside."""
+    epochs: float
+    still_gaining: bool
+    interrupted: bool
+
+
+def learn(
+    recipe: Recipe,
+    training: Samples,
+    aside: Samples,
+    frequencies: Array,
+    fixed_embeddings: bool,
+    most_epochs: float | None,
+    seed: int,
+) -> Learned:
+    rng, per_epoch = np.random.default_rng([seed, 1]), recipe.steps_per_epoch
+    fused = worth_compiling(10 * recipe.samples * recipe.words)
+    fixed = recipe.random_embeddings(rng) if fixed_embeddings else None
+    offsets, params = np.log(frequencies, dtype=np.float32), recipe.start(rng)
+
+    def losses_at(point: Array) -> Array:
+        params[:] = point  # which is aligned
+        return held_out.losses(recipe.weights(params, fixed), offsets, aside, fused)
+
+    gradient = Gradient(recipe, training, frequencies, fixed, rng, fused)
+    batches = Batches(gradient, None, False, dtype=np.float32, fused_update=fused)
+    steps, rounds = _rounds(per_epoch, most_epochs)
+    patience = Patience(max(round(_EPOCHS_OF_PATIENCE * per_epoch / steps), 3), 0, rounds)
+    adam = AdamW(batch_size=recipe.batch_size, decay=recipe.decay)
+    run = Averaging(adam, batches, per_epoch * recipe.batch_size, params, seed, steps * rounds)
+    with serial_blas():
+        stop = train_until_no_gain(run, steps, RATE, lambda p: float(losses_at(p).mean()), patience)
+        losses = losses_at(stop.params)
+    epochs = len(stop.rates) * steps / per_epoch
+    weights = recipe.weights(params, fixed)
+    return Learned(weights, offsets, losses, epochs, not stop.stalled, stop.interrupted)
+
+
+def _rounds(per_epoch: int, most_epochs: float | None) -> tuple[int, int]:
+    """The steps in a round, which is half an epoch within limits, and the most rounds."""
+    steps = min(max(-(-per_epoch // 2), _FEWEST_STEPS), _MOST_STEPS)
+    if most_epochs is None:
+        return steps, MOST_ROUNDS * -(-per_epoch // steps)
+    total = math.ceil(most_epochs * per_epoch)
+    rounds = -(-total // steps)
+    return round(total / rounds), rounds
