@@ -177,3 +177,9 @@ def test_a_file_of_version_1_still_loads(name):
     assert_allclose(predict(expected["rows"]), expected["predicted"], rtol=1e-12)
     assert fit.to_dict()["params"] == expected["params"]
     assert f"Verdict: {expected['verdict']}" in str(fit)
+
+
+def test_a_next_word_model_of_version_1_still_loads():
+    expected = json.loads((KEPT / "text.json").read_text())
+    found = sf.load(KEPT / "text.surefit").probabilities(expected["prompt"])
+    assert_allclose(found, expected["predicted"], rtol=1e-5)

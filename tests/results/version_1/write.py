@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 import surefit as sf
+from surefit import text
 
 HERE = Path(__file__).parent
 NEW = {"x": [0.5, 2.0], "kind": ["a", "ü"], "day": ["2024-01-05", "2024-03-01"], "time": [0.0, 1.0]}
@@ -48,3 +49,11 @@ for name, make in FITS.items():
         expected = {"rows": NEW, "predicted": found.tolist(), "verdict": model.verdict}
         expected["params"] = dict(zip(model.names, model.params.tolist()))
         path.with_suffix(".json").write_text(json.dumps(expected) + "\n")
+
+if not (path := HERE / "text.surefit").exists():
+    sentences = rng.choice(["The cat likes milk.", "The dog wants meat.", "The cat sleeps."], 200)
+    words = text.train(text.Corpus(sentences.tolist()), embedding_dim=4, epochs=2)
+    words.save(path)
+    prompt = "The cat likes milk"
+    expected = {"prompt": prompt, "predicted": words.probabilities(prompt).tolist()}
+    path.with_suffix(".json").write_text(json.dumps(expected) + "\n")
