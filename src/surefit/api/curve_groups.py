@@ -95,7 +95,8 @@ def _descents(
         groups, width = share
         places = np.minimum(np.arange(width), sizes[groups, None] - 1)
         rows = grouping.order[(grouping.edges[groups, None] + places).ravel()]
-        block = problem.source.on_rows(rows).block(0, len(rows))
+        source: Any = problem.source.on_rows(rows)
+        block = source.block(0, len(rows))
         block.sides[WEIGHT, (places < np.arange(width)).ravel()] = 0.0
         starts = np.tile(start, (len(groups), 1))
         found = descend_in(problem, block, width, starts, FULL_PRECISION, MOST_PASSES // 10)

@@ -3,10 +3,11 @@
 from typing import Any
 
 from surefit.api.families import Outcome, Roles, check_missing, family_of
+from surefit.api.placement import placed
 from surefit.api.result import Fit
 from surefit.data.cleaning import clean
 from surefit.data.dataset import Dataset
-from surefit.data.tables import Names, with_roles
+from surefit.data.tables import Names
 from surefit.kernels.tiers import count_job
 
 
@@ -24,6 +25,7 @@ def fit(
     start: Any = None,
     optimizer: Any = None,
     missing: str = "drop",
+    device: Any = None,
     seed: int = 0,
 ) -> Fit:
     """Fit a model to data, and say whether the fit is right.
@@ -42,16 +44,16 @@ def fit(
         start: Starting parameters, as a dictionary by name or a vector.
         optimizer: `GradientDescent()`, `Adam()` and so on. By default, the model's best solver.
         missing: "drop" leaves out rows with a missing value, and says so; "error" refuses them.
+        device: "cuda", "cuda:1" or "cpu". By default, where the data lie.
         seed: Decides everything that is random.
 
     Raises:
         InputError: The data or the settings cannot be used. The message names the cause.
     """
     count_job()
-    family = family_of(model)
     check_missing(missing)
-    data = with_roles(data, categorical, exclude)
-    dataset = family.choose(model, data, Roles(target, features, weights, sigma, offset))
+    roles = Roles(target, features, weights, sigma, offset)
+    dataset = placed(model, data, roles, categorical, exclude, device)
     return fit_dataset(model, dataset, start, optimizer, missing, seed)
 
 

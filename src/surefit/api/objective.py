@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from surefit.api.families import Roles, check_missing, family_of
+from surefit.api.placement import placed
 from surefit.data.cleaning import clean
 from surefit.data.dataset import Dataset
-from surefit.data.tables import Names, with_roles
+from surefit.data.tables import Names
 from surefit.kernels.primitives import Array
 from surefit.kernels.tiers import count_job
 from surefit.models.parameters import as_vector
@@ -46,12 +47,13 @@ class Objective:
         sigma: Any = None,
         offset: Any = None,
         missing: str = "drop",
+        device: Any = None,
     ) -> None:
         count_job()
         family = family_of(model)
         check_missing(missing)
-        data = with_roles(data, categorical, exclude)
-        dataset = family.choose(model, data, Roles(target, features, weights, sigma, offset))
+        roles = Roles(target, features, weights, sigma, offset)
+        dataset = placed(model, data, roles, categorical, exclude, device)
         self.surface = family.surface(model, clean(dataset, missing))
 
     @classmethod

@@ -26,6 +26,9 @@ def fit(
     robust: Annotated[
         bool, Option("--robust", help="Standard errors that allow unequal variances (HC3).")
     ] = False,
+    device: Annotated[
+        str | None, Option(help="Fit on a GPU, which needs torch.", metavar="cpu|cuda|cuda:N")
+    ] = None,
     seed: Annotated[int, Option(help="Decides everything that is random.")] = 0,
     as_json: Annotated[bool, Option("--json", help="Print the result as JSON.")] = False,
     save: Annotated[
@@ -40,11 +43,15 @@ def fit(
     The exit status is 0 for a fit, 1 if a run diverged or the default solver did not converge,
     and 2 for bad input.
     """
+    from surefit.data.device import chosen_device
+
     if by and (save, report) != (None, None):
         option = "--report describes" if save is None else "--save writes"
         raise InputError(f"{option} one model, so it cannot be combined with --by.")
     if by and robust:
         raise InputError("--robust is for one fit, so it cannot be combined with --by.")
+    if chosen_device(device, None) and by:
+        raise InputError("Groups are fitted on the processor. Leave out --device.")
     table = file.open()
     check_outputs(save, report)
     model, optimizer = curve.build(choice, table, columns.target), method.build()
@@ -53,7 +60,7 @@ def fit(
     result: Any = (
         sf.fit_groups(model, table, by=column_names(by, table), **arguments)
         if by
-        else sf.fit(model, table, **arguments)
+        else sf.fit(model, table, **arguments, device=device)
     )
     if robust:
         result = result.robust()

@@ -10,6 +10,7 @@ from surefit.data.basis import Basis
 from surefit.data.cleaning import clean
 from surefit.data.columns import Column, library_of
 from surefit.data.dataset import Dataset, select
+from surefit.data.device import is_on_card, left_in_place, on_device
 from surefit.errors import InputError, row_name
 from surefit.kernels.primitives import Array, namespace
 from surefit.kernels.tiers import count_job
@@ -70,7 +71,8 @@ def predict(w: Any, X: Any, degree: int) -> Any:
 
 def _rows(X: Any, Y: Any) -> Dataset:
     count_job()
-    return clean(select(X, Y), "error")
+    dataset = select(left_in_place(X), Y)
+    return clean(on_device(dataset, X.device) if is_on_card(X) else dataset, "error")
 
 
 def _with_classes(dataset: Dataset, classes: Array, rule: str) -> Dataset:

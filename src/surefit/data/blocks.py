@@ -21,6 +21,7 @@ from surefit.kernels.primitives import (
     add_scattered,
     combine,
     copy,
+    lines,
     packs,
     portable,
     total,
@@ -170,7 +171,7 @@ def add_squares(out: Values, block: Block, weights: Values) -> None:
 def add_gram(out: Values, block: Block, weights: Values, scratch: Values) -> None:
     """Add the lower triangle of Xᵀ diag(weights) X. `scratch` has the shape of the terms."""
     terms, slots = block.terms, block.slots
-    for term in range(len(terms)):
+    for term in lines(terms):
         for at in packs(weights):
             scratch[term, at] = weights[at] * terms[term, at]
     add_lower_dots(out, scratch, terms)

@@ -4,12 +4,12 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from surefit.data.columns import MISSING, Column, keeping_levels
 from surefit.data.dataset import Dataset
-from surefit.data.sparse import SparsePanel
 from surefit.errors import InputError, listing, row_name
 from surefit.kernels.columns import ALL_ROWS
 from surefit.kernels.primitives import Array
@@ -98,13 +98,13 @@ def clean(dataset: Dataset, missing: str, numbers: bool = True) -> Dataset:
 
 
 def missing_numbers(
-    names: Sequence[str], panels: Sequence[Array], present: Array
+    names: Sequence[str], panels: Sequence[Any], present: Array
 ) -> Iterator[tuple[str, Array]]:
     """Each column's rows that hold NaN, in pieces. Infinity in a `present` row is an error."""
     pieces, first = [], 0
     for panel in panels:
         step = max(1, _CELLS_AT_ONCE // max(1, len(panel)))
-        if isinstance(panel, SparsePanel):
+        if not isinstance(panel, np.ndarray):
             for column, rows, values in panel.faults():
                 yield _missing(names[first + column], rows, values, present)
         elif panel.dtype.kind == "f":

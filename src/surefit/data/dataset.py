@@ -28,7 +28,7 @@ class Features:
     names: tuple[str, ...]
     number_names: tuple[str, ...]
     panels: list[Any]
-    """Arrays, or one `SparsePanel`."""
+    """Arrays, their stand-ins for rows that lie elsewhere, or one `SparsePanel`."""
     categories: list[Column]
     dates: tuple[str, ...] = ()
     """Those of the number columns that count days."""
@@ -54,6 +54,12 @@ class Dataset:
     rows_dropped: int = 0
     unchecked: bool = True
     notes: tuple[str, ...] = ()
+    home: Any = None
+    """What holds rows that are not in memory. Its `source(dataset, basis, fused)` reads them."""
+
+    def at_hand(self) -> "Dataset":
+        """Rows whose values can be indexed: these, or a sample if they lie in parts."""
+        return self
 
     def picked(self, values: Array) -> Array:
         """The used rows of one column."""
@@ -72,6 +78,14 @@ class Dataset:
             return weights
         with np.errstate(all="ignore"):
             return (1.0 if weights is None else weights) / np.square(self.sigma.values, dtype=float)
+
+    def sides(self) -> list[Array]:
+        """The target, then weights and offset as far as they are needed."""
+        target, weights = self.target.values, self.row_weights()
+        if self.offset is None:
+            return [target] if weights is None else [target, weights]
+        weights = np.ones(self.length, bool) if weights is None else weights
+        return [target, weights, self.offset.values]
 
 
 def select(

@@ -19,9 +19,9 @@ def table_of_rows(features: Features, rows: Array) -> Table:
     """A copy of some rows."""
     if len(features.panels) == 1 and not features.categories:
         sparse = sparse_panel(features.panels)
-        matrix = features.panels[0].T if sparse is None else sparse.matrix
-        return open_table(matrix[rows]).renamed(features.names)
-    numbers = (values[rows] for panel in features.panels for values in panel)
+        matrix = features.panels[0][:, rows].T if sparse is None else sparse.matrix[rows]
+        return open_table(matrix).renamed(features.names)
+    numbers = (values for panel in features.panels for values in panel[:, rows])
     columns = list(map(Column, features.number_names, numbers))
     columns += [column._replace(values=column.values[rows]) for column in features.categories]
     return table_of(columns, len(rows))

@@ -1,29 +1,25 @@
-"""Rows that lie in memory, as a source of sums.
-
-Solvers and verdicts never see rows. They ask a source to apply a function to every block and to
-merge the results, which it does in an order that depends on the data's shape alone.
-"""
+"""Rows that lie in memory, as a source of sums."""
 
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import reduce
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
 from surefit.data.basis import Basis
 from surefit.data.blocks import BEND, Block, Reader, fill, score_blocks, visit_blocks
 from surefit.data.dataset import Dataset, Features
-from surefit.data.sparse import LARGEST_ENTRY, SparsePanel, sparse_panel
-from surefit.kernels.columns import ALL_ROWS, describe
+from surefit.data.source import Pass, Result, Source
+from surefit.data.sparse import LARGEST_ENTRY, sparse_panel
+from surefit.kernels.columns import describe
 from surefit.kernels.compiler import compiled, tiered
 from surefit.kernels.primitives import Array, aligned_zeros, padded
 from surefit.kernels.sparse import Entries
 from surefit.kernels.threads import in_order, serial_blas
 from surefit.kernels.tiers import worth_compiling
 
-Result = TypeVar("Result")
 Sums = TypeVar("Sums", bound=Sequence[Array])
 
 _RESIDENT_CELLS = 40_000
@@ -36,16 +32,7 @@ _MOST_CHUNKS = 16
 _UNCHANGED = [np.array([np.zeros(count), np.ones(count)]) for count in range(5)]
 
 
-class Pass(NamedTuple):
-    """`visit(loss, block, scratch, given, sums)` adds one block's part to sums of these shapes."""
-
-    visit: Callable[..., None]
-    loss: Callable[..., Any]
-    scratch_rows: int
-    shapes: tuple[tuple[int, ...], ...]
-
-
-class MemorySource:
+class MemorySource(Source):
     def __init__(
         self,
         features: Features,
@@ -61,11 +48,9 @@ class MemorySource:
         `compressed` spares a source with sparse columns from putting them in the basis again.
         """
         self.features, self.sides, self.rows, self.count = features, sides, rows, count
-        self.basis, self.dense = basis, basis.dense
+        self.basis, self.dense, self.has_bends = basis, basis.dense, len(sides) > BEND
         self.scattered = len(features.categories)
-        """How many slots beyond its `dense` terms a typical row has."""
         self.scattered_reach = float(self.scattered)
-        """At least the sum of the sizes of any row's values in those slots, in a chosen basis."""
         panels, numbered = features.panels, slice(None)
         if (sparse := sparse_panel(panels)) is not None and basis.sparse:
             compressed = compressed or sparse.in_basis(basis)
@@ -104,16 +89,9 @@ class MemorySource:
 
     @classmethod
     def of(cls, dataset: Dataset, basis: Basis, fused: bool | None = None) -> "MemorySource":
-        sides, weights = [dataset.target.values], dataset.row_weights()
-        if dataset.offset is not None:
-            sides += [np.ones(dataset.length, bool) if weights is None else weights]
-            sides += [dataset.offset.values]
-        elif weights is not None:
-            sides += [weights]
-        return cls(dataset.features, sides, dataset.rows, dataset.count, basis, fused)
+        return cls(dataset.features, dataset.sides(), dataset.rows, dataset.count, basis, fused)
 
     def sample(self, count: int) -> "MemorySource":
-        """About `count` rows, one from each stretch of the table, so that sorting does no harm."""
         stretch = self.count // count
         if stretch < 2:
             return self
@@ -121,12 +99,10 @@ class MemorySource:
         return self.on_rows(starts + np.random.default_rng(0).integers(stretch, size=len(starts)))
 
     def on_rows(self, rows: Array) -> "MemorySource":
-        """Some of the rows, counted among those that this source has."""
-        rows = rows if self.rows is ALL_ROWS else self.rows[rows]
+        rows = self.rows[rows] if len(self.rows) else rows
         return self._like(self.sides, rows, len(rows))
 
     def on_columns(self, chosen: Array) -> "MemorySource":
-        """Some of the number columns, in rising order, and every category. For degree 1."""
         panels: list[Any] = []
         first = 0
         copied = len(chosen) * len(self.sides[0]) <= max(
@@ -135,7 +111,7 @@ class MemorySource:
         for panel in self.features.panels:
             own = chosen[slice(*chosen.searchsorted([first, first + len(panel)]))] - first
             first += len(panel)
-            if len(own) and isinstance(panel, SparsePanel):
+            if len(own) and not isinstance(panel, np.ndarray):
                 panels += [panel.on_columns(own)]
             elif len(own):
                 panels += [_taken(panel, own)] if copied else [panel[k : k + 1] for k in own]
@@ -145,7 +121,6 @@ class MemorySource:
         return MemorySource(features, self.sides, self.rows, self.count, basis, self.fused)
 
     def with_bends(self, bends: Array | float) -> "MemorySource":
-        """The same rows, each with the residual at which its squared loss becomes Huber's."""
         rest = [np.broadcast_to(side, len(self.sides[0])) for side in (1.0, 0.0, bends)]
         sides = [*self.sides[:BEND], *rest[min(len(self.sides), BEND) - 1 :]]
         return self._like(sides, self.rows, self.count)
@@ -179,13 +154,11 @@ class MemorySource:
         return block
 
     def resident(self) -> Block | None:
-        """Every row in one block that is filled once, if the table is small enough for that."""
         if self._resident is None and self.count * self._row_cells <= _RESIDENT_CELLS:
             self._resident = self.block(0, self.count)
         return self._resident
 
     def add_up(self, task: Pass, given: tuple[Any, ...]) -> Sequence[Array]:
-        """The sums of a pass over every row."""
         visit, loss, scratch_rows, shapes = task
         if self.fused and (block := self._resident or self.resident()) is not None:
             sums = tuple(map(np.zeros, shapes))
@@ -228,7 +201,6 @@ class MemorySource:
         merge: Callable[[Result, Result], Result],
         scratch_rows: int = 0,
     ) -> Result:
-        """Merge `function` of every block. It is plain NumPy, for passes that are made seldom."""
 
         def apply(span: tuple[int, int] | None) -> Result:
             with np.errstate(all="ignore"):
@@ -243,11 +215,9 @@ class MemorySource:
             return reduce(merge, in_order(apply, spans))
 
     def forget_resident(self) -> None:
-        """Call this after changing the basis."""
         self._resident = None
 
     def blank_resident(self) -> Block | None:
-        """The resident block, if there is to be one, for the caller to fill."""
         if self.count * self._row_cells <= _RESIDENT_CELLS:
             self._resident = self.new_block(padded(self.count))
         return self._resident
@@ -292,6 +262,15 @@ class MemorySource:
         )
         chunks = 1 << max(wanted, 1).bit_length() - 1
         return self._spans(width * -(-self.count // (width * chunks)))
+
+
+def source_of(dataset: Dataset, basis: Basis, fused: bool | None = None) -> Source:
+    """The dataset's rows in a basis, wherever they lie."""
+    if dataset.home is None:
+        return MemorySource(
+            dataset.features, dataset.sides(), dataset.rows, dataset.count, basis, fused
+        )
+    return dataset.home.source(dataset, basis, fused)
 
 
 def _taken(panel: Array, columns: Array) -> Array:

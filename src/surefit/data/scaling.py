@@ -10,7 +10,8 @@ from surefit.data.basis import CHEBYSHEV_FROM_DEGREE, Basis
 from surefit.data.blocks import WEIGHT, Block, Reader, add_squares, add_transposed, fill
 from surefit.data.cleaning import NeedsCleaning
 from surefit.data.dataset import Dataset, Features
-from surefit.data.memory import MemorySource, Pass
+from surefit.data.memory import source_of
+from surefit.data.source import Pass, Source
 from surefit.data.sparse import SparsePanel, sparse_panel
 from surefit.kernels.compiler import compiled, tiered
 from surefit.kernels.primitives import (
@@ -34,7 +35,7 @@ _CENTRE, _SCALE, _DAMPING, _PRECISION = range(4)
 class Design(NamedTuple):
     """A source in a well-conditioned basis."""
 
-    source: MemorySource
+    source: Source
     blur: Array
     """How far each slot's values are uncertain, since the user's numbers were rounded."""
     provisional: bool
@@ -56,17 +57,17 @@ def centred_design(dataset: Dataset, degree: int, intercept: bool) -> Design:
         first += len(panel)
     basis = Basis(degree, intercept, maps[_CENTRE], maps[_SCALE], maps[_DAMPING], levels)
     # The basis starts as the identity, and is set in place once the raw values have been seen.
-    source = MemorySource.of(dataset, basis)
-    blur, reader = np.zeros(basis.size), source.reader
+    source: Any = source_of(dataset, basis)
+    blur = np.zeros(basis.size)
     if source.fused and (block := source.blank_resident()) is not None:
         finite = compiled(_centre_in_one_go)(
-            reader, source.count, block, np.empty((3, count)), degree, intercept, maps, blur
+            source.reader, source.count, block, np.empty((3, count)), degree, intercept, maps, blur
         )
     else:
         rows = min(max(_SURVEYED_CELLS // (count + 1), 128), 1024)
         surveyed = source.sample(rows) if dataset.unchecked and degree == 1 else source
         choose = tiered(source.fused, _choose_maps)
-        finite = choose(_extents(surveyed), degree, intercept, reader.recipe, maps, blur)
+        finite = choose(_extents(surveyed), degree, intercept, basis.recipe, maps, blur)
         source.forget_resident()
     if not finite:
         raise NeedsCleaning
@@ -97,7 +98,7 @@ def _sparse_design(dataset: Dataset, panel: SparsePanel, intercept: bool) -> Des
         basis.centre[full], scale[full] = own.source.basis.centre, own.source.basis.scale
         scale[full] /= 2  # the centre may lie at one end of the range
         blur[1 + full] = own.blur[1:] / 2
-    return Design(MemorySource.of(dataset, basis), blur, provisional=False)
+    return Design(source_of(dataset, basis), blur, provisional=False)
 
 
 def standardised_design(
@@ -114,7 +115,7 @@ def standardised_design(
     blur[linear] = design.blur[linear] * basis.scale / centred.scale
     for term, (column, parent, _) in enumerate(basis.recipe, centred.dense):
         blur[term] = blur[intercept + column] + blur[parent]
-    return Design(MemorySource.of(dataset, basis), blur, design.provisional)
+    return Design(source_of(dataset, basis), blur, design.provisional)
 
 
 @portable
@@ -137,7 +138,9 @@ def _centre_in_one_go(
     return finite
 
 
-def _extents(source: MemorySource) -> Array:
+def _extents(source: Source) -> Array:
+    if (known := source.extents()) is not None:
+        return known
     first, count = int(source.basis.intercept), len(source.basis.centre)
 
     def extents_of(block: Block) -> tuple[Array, int]:
@@ -212,7 +215,7 @@ def _add_moments(_: Values, block: Block, scratch: Values, given: Values, sums: 
     add_squares(sums[2], block, weights)
 
 
-def weighted_moments(source: MemorySource) -> tuple[Array, Array]:
+def weighted_moments(source: Source) -> tuple[Array, Array]:
     """The mean and standard deviation of each number column.
 
     Without an intercept they are zero and the root mean square. A constant column gets deviation 1.

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from surefit.kernels.primitives import Array, Values
+from surefit.kernels.primitives import Array, Values, namespace
 
 READABLE = tuple(map(np.dtype, ("f8", "f4", "i8", "i4", "i2", "i1", "u4", "u2", "u1", "?")))
 """The types that are read where they lie; any other must be converted first."""
@@ -41,12 +41,16 @@ def read_columns(
     unless it is `ALL_ROWS`. Compiled code takes `describe(panels)` in place of the panels.
     """
     chosen = rows[start:stop] if len(rows) else slice(start, stop)
-    count = stop - start
-    values = out[:, :count] if out.dtype == np.float64 else np.empty((len(out), count))
+    count, library = stop - start, namespace(out)
+    values = out[:, :count]
+    if converted := out.dtype != library.float64:
+        values = library.empty(values.shape, dtype=library.float64, device=out.device)
     first = 0
     for panel in panels:
         values[first : first + len(panel)] = panel[:, chosen]
         first += len(panel)
     values -= centre[:, None]
-    np.multiply(values, scale[:, None], out=out[:, :count], casting="unsafe")
+    values *= scale[:, None]
+    if converted:
+        out[:, :count] = values
     out[:, count:] = out[:, count - 1 : count]

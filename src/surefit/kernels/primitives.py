@@ -65,6 +65,28 @@ def packs(rows: Values) -> Any:
     return _EVERY_ROW
 
 
+def lines(matrix: Values) -> Any:
+    """Indices that together cover the first axis. Python takes all at once; compiled code, each.
+
+    On a graphics card, a loop over terms or classes would start a kernel for every one.
+    """
+    return (slice(len(matrix)),)
+
+
+def line_number(line: Any, like: Values) -> Values:
+    """One of `lines` as a number, which broadcasts with a line's values, such as `like`."""
+    return namespace(like).arange(line.stop, device=like.device).reshape(-1, *[1] * like.ndim)
+
+
+def sum_of_lines(values: Values) -> Values:
+    """For each row, over what one of `lines` picked."""
+    return values.sum(0)
+
+
+def top_of_lines(values: Values) -> Values:
+    return namespace(values).amax(values, 0)
+
+
 def total(values: Values) -> Values:
     return values.sum()
 

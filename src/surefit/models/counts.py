@@ -8,6 +8,7 @@ from surefit.data.blocks import OFFSET, TARGET, WEIGHT, Block
 from surefit.data.cleaning import NeedsCleaning
 from surefit.data.dataset import Dataset
 from surefit.data.memory import MemorySource, add_each
+from surefit.data.source import Source
 from surefit.errors import InputError, row_name
 from surefit.kernels.primitives import Array
 from surefit.models.linear_problem import LinearProblem
@@ -54,7 +55,7 @@ def log_mean_rate(problem: LinearProblem, dataset: Dataset) -> float:
     return math.log(problem.events or problem.weight) - exposure
 
 
-def count_totals(source: MemorySource) -> list[float]:
+def count_totals(source: Source) -> list[float]:
     """The weighted sums of the counts y, and of the least loss of each: ln y! + y - y ln y."""
     from scipy.special import gammaln, xlogy
 
@@ -74,7 +75,7 @@ def count_totals(source: MemorySource) -> list[float]:
     return _sides_of(source).reduce(totals, add_each)[0].tolist()
 
 
-def _sides_of(source: MemorySource) -> MemorySource:
+def _sides_of(source: Source) -> Source:
     """A source that is quicker to read, for a pass that looks at no feature."""
     if isinstance(source, MemorySource) and source.resident() is None:
         return source.on_columns(np.empty(0, np.intp))

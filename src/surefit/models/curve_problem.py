@@ -13,7 +13,8 @@ import numpy as np
 from surefit.data.basis import Basis
 from surefit.data.blocks import BEND, TARGET, WEIGHT, Block
 from surefit.data.dataset import Dataset, Features
-from surefit.data.memory import MemorySource, Pass
+from surefit.data.memory import MemorySource, source_of
+from surefit.data.source import Pass, Source
 from surefit.kernels.columns import ALL_ROWS
 from surefit.kernels.primitives import Array, aligned_zeros, padded
 from surefit.kernels.threads import in_order
@@ -54,7 +55,7 @@ def should_compile(formula: Formula, rows: float, job: Any) -> bool:
 @dataclass(slots=True)
 class CurveProblem:
     formula: Formula
-    source: MemorySource
+    source: Source
     limits: Array
     """As `Curve.limits` gives them."""
     constants: Array
@@ -63,7 +64,7 @@ class CurveProblem:
 
     @classmethod
     def of(cls, model: Curve, formula: Formula, dataset: Dataset, fused: bool) -> "CurveProblem":
-        source = MemorySource.of(dataset, _raw_basis(len(formula.inputs)), fused)
+        source = source_of(dataset, _raw_basis(len(formula.inputs)), fused)
         problem = cls(formula, source, model.limits(formula), np.array([*model.constants.values()]))
         if model.loss == "huber" and dataset.sigma is not None:
             problem.source, problem.bend = source.with_bends(dataset.sigma.values), HUBER_BEND

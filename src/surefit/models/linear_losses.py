@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from surefit.data.blocks import BEND, OFFSET, TARGET, WEIGHT, Block, apply_design
-from surefit.data.memory import MemorySource, Pass
+from surefit.data.memory import MemorySource
+from surefit.data.source import Pass
 from surefit.kernels.primitives import Array, Values, portable
 from surefit.kernels.threads import in_order
 from surefit.kernels.tiers import worth_compiling
@@ -50,11 +51,12 @@ def _add_all_at_once(
 
 def summed_losses(problem: LinearProblem, points: Array) -> Array:
     """`evaluate(x).loss` for each row x of `points`."""
-    rows = problem.source
-    fused = worth_compiling(len(points) * rows.count * problem.scores / 100)
-    source = MemorySource(rows.features, rows.sides, rows.rows, rows.count, rows.basis, fused)
-
-    visit = _add_losses if fused else _add_all_at_once
+    source = rows = problem.source
+    fused, visit = False, _add_losses
+    if type(rows) is MemorySource:
+        fused = worth_compiling(len(points) * rows.count * problem.scores / 100)
+        source = MemorySource(rows.features, rows.sides, rows.rows, rows.count, rows.basis, fused)
+        visit = _add_losses if fused else _add_all_at_once
 
     def of_part(part: Array) -> Array:
         task = Pass(visit, problem.loss, 2 * problem.scores, ((len(part),),))

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from surefit.data.blocks import WEIGHT, Block, add_transposed, apply_design
-from surefit.data.memory import MemorySource, Pass, add_each
+from surefit.data.memory import add_each
+from surefit.data.source import Pass, Source
 from surefit.kernels.primitives import Array
 from surefit.models.losses import Loss
 from surefit.models.metric import Metric
@@ -40,7 +41,7 @@ class LinearProblem:
     quadratic penalty on that scale. `away`, if it has rows, takes the loss to its limit along it.
     """
 
-    source: MemorySource
+    source: Source
     loss: Loss
     scores: int
     weight: float
@@ -74,7 +75,7 @@ class LinearProblem:
     def restricted(self, vectors: Array) -> Array:
         return vectors if self.free is None else vectors[self.free]
 
-    def on_rows(self, source: MemorySource) -> "LinearProblem":
+    def on_rows(self, source: Source) -> "LinearProblem":
         """The problem on a fair share of its rows."""
         share = source.count / self.source.count
         return replace(

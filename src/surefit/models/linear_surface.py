@@ -7,17 +7,17 @@ from typing import Any, Protocol
 import numpy as np
 
 from surefit.data.batches import working_type
-from surefit.data.blocks import BEND
 from surefit.data.dataset import Dataset
 from surefit.data.memory import MemorySource
 from surefit.errors import InputError
+from surefit.kernels.columns import ALL_ROWS
 from surefit.kernels.compiler import tiered
 from surefit.kernels.primitives import Array
 from surefit.models import losses
 from surefit.models.linear_problem import symmetric
 from surefit.models.posing import count_scores, raw_basis, raw_problem
 from surefit.models.specs import LinearModel
-from surefit.models.surface import Batches
+from surefit.models.surface import Batches, batches_by_passes
 from surefit.models.terms import Terms, name_terms
 
 _MOST_SUMMED_ONCE = 2_000
@@ -80,7 +80,13 @@ class LinearSurface:
         return found
 
     def loss_and_gradient(self, params: Array) -> tuple[float, Array]:
-        point, weight = self.problem.evaluate(self.coefficients(params), False), self.problem.weight
+        return self._on_rows(ALL_ROWS, params)
+
+    def _on_rows(self, rows: Array, params: Array) -> tuple[float, Array]:
+        problem = self.problem
+        if len(rows):
+            problem = problem.on_rows(problem.source.on_rows(rows))
+        point, weight = problem.evaluate(self.coefficients(params), False), problem.weight
         loss, gradient = point.loss / weight, point.gradient[self._order] / weight
         if self.penalty is None:
             return loss, gradient
@@ -104,18 +110,23 @@ class LinearSurface:
         return product
 
     def batches(self, size: int, fused: bool) -> Batches:
+        from surefit.models.linear_batches import whole_quadratic
+
         if getattr(self.model, "firth", False) and size < self.rows:
             raise InputError("Firth's penalty is not a sum over rows. Leave out batch_size.")
-        batches = self._problem_batches(size, fused)
-        return batches if self.penalty is None else self._penalised(batches, self.penalty)
-
-    def _problem_batches(self, size: int, fused: bool) -> Batches:
-        from surefit.models.linear_batches import row_batches, whole_quadratic, with_penalty
-
         problem, count, rows = self.problem, len(self.positions), self.problem.source
-        quadratic = problem.loss is losses.squared and len(rows.sides) <= BEND and not self.penalty
+        quadratic = problem.loss is losses.squared and not rows.has_bends and not self.penalty
         if quadratic and size == self.rows > count and count <= _MOST_SUMMED_ONCE:
             return whole_quadratic(self, fused)
+        if type(rows) is not MemorySource:
+            return batches_by_passes(count, self._on_rows)
+        batches = self._row_batches(rows, size, fused)
+        return batches if self.penalty is None else self._penalised(batches, self.penalty)
+
+    def _row_batches(self, rows: MemorySource, size: int, fused: bool) -> Batches:
+        from surefit.models.linear_batches import row_batches, with_penalty
+
+        problem = self.problem
         source = MemorySource(rows.features, rows.sides, rows.rows, rows.count, rows.basis, fused)
         dtype = working_type(self.dataset)
         batches = row_batches(replace(problem, source=source), self.positions, size, dtype)

@@ -7,7 +7,20 @@ run on NumPy arrays, on torch tensors and, compiled, on SIMD registers.
 from collections.abc import Callable
 from typing import TypeAlias
 
-from surefit.kernels.primitives import Values, exp, log, log1p, maximum, minimum, portable, where
+from surefit.kernels.primitives import (
+    Values,
+    exp,
+    line_number,
+    lines,
+    log,
+    log1p,
+    maximum,
+    minimum,
+    portable,
+    sum_of_lines,
+    top_of_lines,
+    where,
+)
 
 Loss: TypeAlias = Callable[[Values, Values], tuple[Values, Values, Values]]
 
@@ -57,18 +70,19 @@ def softmax(scores: Values, at: Values, label: Values, chances: Values) -> Value
     The probabilities p are left in `chances`, and the slopes pₖ - [k is the label] in `scores`.
     """
     top = scores[0, at]
-    for k in range(1, len(scores)):
-        top = maximum(top, scores[k, at])
+    for k in lines(scores):
+        top = maximum(top, top_of_lines(scores[k, at]))
     lead, own, others = 0.0, 0.0, 0.0
-    for k in range(len(scores)):
-        shifted = scores[k, at] - top
+    for k in lines(scores):
+        shifted, is_own = scores[k, at] - top, label == line_number(k, top)
         odds = exp(shifted)
         chances[k, at] = odds
-        lead, own = where(label == k, shifted, lead), where(label == k, odds, own)
-        others = others + where(label == k, 0.0, odds)
+        lead = lead + sum_of_lines(where(is_own, shifted, 0.0))
+        own = own + sum_of_lines(where(is_own, odds, 0.0))
+        others = others + sum_of_lines(where(is_own, 0.0, odds))
     # The other classes are summed apart, since 1 - p loses every digit as p nears 1.
     share = 1.0 / (own + others)
-    for k in range(len(scores)):
+    for k in lines(scores):
         chances[k, at] = chances[k, at] * share
-        scores[k, at] = where(label == k, -others * share, chances[k, at])
+        scores[k, at] = where(label == line_number(k, top), -others * share, chances[k, at])
     return log1p(others + (own - 1.0)) - lead

@@ -8,8 +8,9 @@ import numpy as np
 from surefit.data.basis import Basis
 from surefit.data.columns import Column, level_text
 from surefit.data.dataset import Dataset
-from surefit.data.memory import MemorySource
+from surefit.data.memory import source_of
 from surefit.data.scaling import Design, centred_design, weighted_moments
+from surefit.data.source import Source
 from surefit.data.sparse import sparse_panel
 from surefit.errors import InputError, listing
 from surefit.kernels.primitives import Array
@@ -51,7 +52,7 @@ def centred_problem(model: LinearModel, dataset: Dataset) -> LinearProblem:
 def raw_problem(model: LinearModel, dataset: Dataset, free: Array) -> LinearProblem:
     """The problem in the user's own units, as a textbook would write it."""
     basis = raw_basis(model, dataset)
-    design = Design(MemorySource.of(dataset, basis), np.zeros(basis.size), False)
+    design = Design(source_of(dataset, basis), np.zeros(basis.size), False)
     problem = pose(
         model, dataset, design, lambda: centred_design(dataset, 1, model.intercept)[0], free
     )
@@ -69,7 +70,7 @@ def pose(
     model: LinearModel,
     dataset: Dataset,
     design: Design,
-    centred: Callable[[], MemorySource],
+    centred: Callable[[], Source],
     free: Array | None,
 ) -> LinearProblem:
     source, weight = design.source, dataset.total_weight()
@@ -104,12 +105,14 @@ def _with_l2(model: LinearModel, problem: LinearProblem) -> LinearProblem:
 
 def class_shares(dataset: Dataset) -> Array:
     """Roughly how common each class is; never zero."""
-    counts = _glance(dataset, dataset.target)
+    counts = _glance(dataset)
     return counts / counts.sum() + 0.5 / _GLANCE
 
 
-def _glance(dataset: Dataset, column: Column) -> Array:
-    """The weight of each level, in some of the rows."""
+def _glance(dataset: Dataset, category: int | None = None) -> Array:
+    """The weight of each class, or of each level of a category, in some of the rows."""
+    dataset = dataset.at_hand()
+    column = dataset.target if category is None else dataset.features.categories[category]
     step = dataset.count // _GLANCE | 1
     rows: Any = dataset.rows[::step] if len(dataset.rows) else slice(None, None, step)
     weights = dataset.weights and dataset.weights.values[rows]
@@ -122,9 +125,9 @@ def _free_slots(model: LinearModel, dataset: Dataset, design: Design) -> Array |
     if scores == 1 and not basis.level_counts:
         return None
     free = np.ones((scores, basis.size), bool)
-    for column, slots in zip(dataset.features.categories, basis.level_slots()):
+    for category, slots in enumerate(basis.level_slots()):
         if slots != basis.constant_slots():
-            free[:, slots.start + _glance(dataset, column).argmax()] = False
+            free[:, slots.start + _glance(dataset, category).argmax()] = False
     if scores > 1:
-        free[_glance(dataset, dataset.target).argmax()] = False
+        free[_glance(dataset).argmax()] = False
     return np.flatnonzero(free)

@@ -18,6 +18,7 @@ from surefit.kernels.primitives import (
     add_scattered,
     exact_product,
     exact_sum,
+    lines,
     packs,
     portable,
     total,
@@ -54,7 +55,7 @@ def apply_loss(loss: Loss, sides: Values, scores: Values, bends: Values) -> Valu
         for at in packs(scores):
             weight = sides[WEIGHT, at]
             summed = summed + weight * softmax(scores, at, sides[TARGET, at], bends)
-            for k in range(len(scores)):
+            for k in lines(scores):
                 scores[k, at] = weight * scores[k, at]
     return total(summed)
 
@@ -121,7 +122,7 @@ def add_derivatives(
                 weights[at] = block.sides[WEIGHT, at] * bends[first, at] * bends[second, at]
         add_gram(grams[pair], block, weights, scratch[2 * count :])
         first, second = (first, second + 1) if second + 1 < first else (first + 1, 0)
-    for term in range(len(terms)):
+    for term in lines(terms):
         squares = 0.0
         for at in packs(terms):
             squares = squares + terms[term, at] * terms[term, at]

@@ -27,6 +27,21 @@ class Batches(NamedTuple):
     """Whether the parameters are so many that the update is compiled though `gradient` is not."""
 
 
+def batches_by_passes(
+    count: int, evaluate: Callable[[Array, Array], tuple[float, Array]]
+) -> Batches:
+    """For rows that only their source can read, where each step is a pass of its own.
+
+    `evaluate(rows, params)` gives the mean loss and gradient of `rows`, or of all if it is empty.
+    """
+
+    def gradient(_: Any, order: Array, start: int, stop: int, params: Array, out: Array) -> float:
+        loss, out[:count] = evaluate(order[start:stop], params[:count])
+        return loss
+
+    return Batches(gradient, None, False, None, count)
+
+
 class Surface(Protocol):
     """What every model offers to optimisers and pictures. The loss is the mean, plus penalty."""
 

@@ -15,7 +15,7 @@ from surefit.data.blocks import OFFSET, TARGET, WEIGHT, Block, add_transposed, a
 from surefit.data.columns import Column
 from surefit.data.dataset import Dataset
 from surefit.data.held import table_of
-from surefit.data.memory import MemorySource
+from surefit.data.memory import source_of
 from surefit.data.tables import Table
 from surefit.errors import InputError
 from surefit.kernels.primitives import EPSILON, Array
@@ -73,7 +73,7 @@ class FittedRows:
         levels = tuple(len(column.levels or ()) for column in features.categories)
         basis = Basis.raw(len(features.number_names), levels=levels)
         fused = None if dataset.count >= _FUSED_FROM_ROWS else False
-        self.source = MemorySource.of(dataset, self.linear.basis if self.linear else basis, fused)
+        self.source = source_of(dataset, self.linear.basis if self.linear else basis, fused)
 
     def reduce(
         self,

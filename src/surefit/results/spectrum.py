@@ -25,7 +25,7 @@ def from_covariance(root: Array, flat: Array | None, rows: int) -> Array:
 
 def from_rows(dataset: Dataset, raw: Basis, shown: Array, rank: int) -> Array:
     """For a table with few rows, whose null space is too large to hold."""
-    block = MemorySource.of(dataset, raw).block(0, dataset.count)
+    block = MemorySource.of(dataset, raw, False if dataset.home else None).block(0, dataset.count)
     design = dense_rows(block, raw.size)[:, shown] * np.sqrt(block.sides[WEIGHT, :, None])
     values = svdvals(design[: dataset.count], check_finite=False)
     values[rank:] = 0.0

@@ -77,7 +77,7 @@ def _of_counts(rows: FittedRows) -> dict[str, float]:
 
 def _of_numbers(rows: FittedRows) -> dict[str, float]:
     record, count = rows.record, rows.record.rows
-    glance = rows.source.block(0, min(count, _GLANCE)).sides[:, : min(count, _GLANCE)]
+    glance = rows.source.sample(_GLANCE).reduce(lambda block: block.sides, lambda first, _: first)
     # Squares about a typical value keep their digits, however far the target lies from zero.
     typical = np.median(glance[TARGET] - glance[OFFSET])
     linear = rows.linear

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy.linalg import lapack
 
-from surefit.data.memory import Pass
+from surefit.data.source import Pass
 from surefit.kernels.primitives import EPSILON, Array
 from surefit.models.linear_problem import LinearProblem, Point
 from surefit.models.row_sums import LOSS, add_exact_residuals

@@ -13,6 +13,7 @@ from scipy.linalg import eigh, svd
 from surefit.data.basis import Basis
 from surefit.data.blocks import dense_rows
 from surefit.data.dataset import Dataset, Features
+from surefit.data.memory import MemorySource
 from surefit.data.scaling import standardised_design
 from surefit.kernels.columns import ALL_ROWS
 from surefit.kernels.primitives import EPSILON, Array
@@ -70,6 +71,7 @@ def _standardised_design(model: LinearModel, dataset: Dataset) -> tuple[Basis, A
     """The design in coordinates where the size of the coefficients is their plain length."""
     source, blur, _ = standardised_design(dataset, model.degree, model.intercept, model.standardize)
     basis, linear = source.basis, blur[model.intercept :][: len(source.basis.centre)]
+    assert isinstance(source, MemorySource)
     rows = dense_rows(source.block(0, dataset.count), basis.size)[: dataset.count]
     return basis, rows, float(np.linalg.norm(linear))
 

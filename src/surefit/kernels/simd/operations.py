@@ -6,10 +6,10 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.extending import lower_builtin
+from numba.extending import lower_builtin, overload
 
 from surefit.kernels import primitives
-from surefit.kernels.simd.pack import Pack, builtin, call, lane_sum, splat
+from surefit.kernels.simd.pack import INLINE, Pack, builtin, call, lane_sum, splat
 
 # The only liberty taken with IEEE arithmetic: a product and a sum may fuse into one rounding.
 _FUSE = ("contract",)
@@ -115,6 +115,20 @@ def _where(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 @builtin(primitives.spread, lambda number: Pack(types.float64), types.Number)
 def _spread(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return context.cast(builder, values[0], signature.args[0], signature.return_type)
+
+
+@overload(primitives.lines, jit_options=INLINE, strict=False)
+def _lines(matrix: Any) -> Any:
+    return lambda matrix: range(len(matrix))
+
+
+@overload(primitives.line_number, jit_options=INLINE, strict=False)
+def _line_number(line: Any, like: Any) -> Any:
+    return lambda line, like: line
+
+
+define(primitives.sum_of_lines, 1, lambda builder, register: register)
+define(primitives.top_of_lines, 1, lambda builder, register: register)
 
 
 def constant(builder: Any, like: Any, value: float) -> Any:
