@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from surefit.api.comparison import compare as compare
+    from surefit.api.deriving import derive as derive
     from surefit.api.fitting import fit as fit
     from surefit.api.group_fits import GroupFits as GroupFits
     from surefit.api.groups import fit_groups as fit_groups
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
 # Each name is imported when it is first used, so that the command starts quickly.
 _HOMES = {
     "api.comparison": ["compare"],
+    "api.deriving": ["derive"],
     "api.fitting": ["fit"],
     "api.group_fits": ["GroupFits"],
     "api.groups": ["fit_groups"],

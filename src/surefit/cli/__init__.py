@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from surefit.cli import compare, demo, fit, landscape, predict, text
+from surefit.cli import compare, demo, derive, fit, landscape, predict, text
 from surefit.errors import InputError, naming_flags
 from surefit.kernels.tiers import expect_one_job
 
@@ -21,6 +21,8 @@ app.command()(fit.fit)
 app.command()(compare.compare)
 app.command()(predict.predict)
 app.command()(landscape.landscape)
+# A formula may begin with a minus sign.
+app.command(context_settings={"ignore_unknown_options": True})(derive.derive)
 app.add_typer(text.app, name="text")
 app.command()(demo.demo)
 

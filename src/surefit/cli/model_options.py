@@ -49,14 +49,18 @@ class ModelOptions:
 
     def build(self, table: "Table", target: str) -> Any:
         """The model. If the target decided which, the table's notes say so."""
+        if self.model is not None:
+            return self.named(self.model)
+        name, reason = _suited_to(table.column(target))
+        note = f"The model is {name}, since {reason}; --model changes it."
+        table.notes = (note, *table.notes)
+        return self.named(name)
+
+    def named(self, name: str) -> Any:
         settings = changed(self)
+        settings.pop("model", None)
         with suppress(KeyError, ValueError):  # the model itself refuses any word but "auto"
             settings["l2"] = float(settings["l2"])
-        name = settings.pop("model", None)
-        if name is None:
-            name, reason = _suited_to(table.column(target))
-            note = f"The model is {name}, since {reason}; --model changes it."
-            table.notes = (note, *table.notes)
         kind = getattr(sf, name.capitalize())
         accepted = {field.name for field in dataclasses.fields(kind)}
         for setting, value in settings.items():

@@ -7,8 +7,11 @@ from surefit.kernels.primitives import Values
 
 def multiply(out: Values, left: Values, right: Values, add: bool) -> None:
     """out = left @ right, or out += that. `left` may have any layout, and be larger than needed."""
-    product = left[: len(out), : len(right)] @ right
-    out[:] = out + product if add else product
+    left = left[: len(out), : len(right)]
+    if add:
+        out += left @ right
+    else:
+        np.matmul(left, right, out=out)
 
 
 def add_picked_rows(out: Values, table: Values, picks: Values) -> None:

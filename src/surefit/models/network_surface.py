@@ -1,6 +1,5 @@
 """A network's loss on some rows, with its exact gradient and Hessian products."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -9,7 +8,6 @@ import numpy as np
 
 from surefit.data.basis import Basis
 from surefit.data.batches import Feed, load, working_type
-from surefit.data.blocks import WEIGHT, Block
 from surefit.data.columns import level_text
 from surefit.data.dataset import Dataset
 from surefit.data.memory import MemorySource
@@ -23,13 +21,12 @@ from surefit.models.network import (
     Layers,
     Network,
     Shape,
-    add_through_inputs,
     backward,
-    find_inputs,
     forward,
     layers_of,
     textbook_order,
 )
+from surefit.models.network_curvature import HessianProducts
 from surefit.models.posing import count_scores, raw_basis
 from surefit.models.row_sums import apply_loss
 from surefit.models.shared_batches import among_threads
@@ -39,7 +36,6 @@ from surefit.models.surface import Batches
 MOST_PARAMETERS = 20_000_000
 _FUSED_ROWS = 64
 _NUMPY_CELLS = 1_000_000
-_KEPT_CELLS = 20_000_000
 
 
 class _Work(NamedTuple):
@@ -106,9 +102,7 @@ class NetworkSurface:
         return outputs + [f"{unit}:{name}" for unit in units for name in inputs]
 
     def layers(self, params: Array) -> Layers:
-        vector = np.empty(self.shape.size)
-        vector[self.positions] = params
-        return layers_of(vector, self.shape)
+        return layers_of(self._laid_out(params), self.shape)
 
     def flattened(self, layers: Layers) -> Array:
         return np.concatenate([part.ravel() for part in layers])[self.positions]
@@ -169,62 +163,31 @@ class NetworkSurface:
         return among_threads(make, size, 2 * shape.size)
 
     def hessian(self, params: Array) -> Array:
-        product = self.hessian_operator(params)
-        return np.array([product(np.eye(1, len(params), k)[0]) for k in range(len(params))])
+        product, size = self.hessian_operator(params), len(params)
+        hessian = np.empty((size, size))
+        for row, position in zip(hessian, self.positions):
+            row[:] = product(np.eye(1, size, position)[0])[self.positions]
+        return hessian
 
     def hessian_product(self, params: Array, vector: Array) -> Array:
-        return self.hessian_operator(params)(vector)
+        return self.hessian_operator(params)(self._laid_out(vector))[self.positions]
 
-    def hessian_operator(self, params: Array) -> Callable[[Array], Array]:
-        """For many products at one point: the forward pass is kept, if it is not too large."""
-        layers, source = self.layers(params), MemorySource.of(self.dataset, self.basis, False)
-        starts, step = range(0, self.rows, self._numpy_rows()), self._numpy_rows()
+    def hessian_operator(self, params: Array, dtype: Any = np.float64) -> HessianProducts:
+        """Its vectors hold parameter k at `positions[k]`."""
+        source, weight = (
+            MemorySource.of(self.dataset, self.basis, False),
+            self.dataset.total_weight(),
+        )
+        point = self._laid_out(params)
+        return HessianProducts(source, self.row_loss, self.shape, point, weight, dtype)
 
-        def passes() -> Any:
-            for start in starts:
-                block = source.block(start, min(start + step, self.rows))
-                hidden = np.empty((block.sides.shape[1], self.shape.units))
-                slopes, bends = np.empty((2, self.shape.scores, len(hidden)))
-                forward(block, layers, hidden, slopes)
-                apply_loss(self.row_loss, block.sides, slopes, bends)
-                yield block, hidden, slopes, bends
-
-        kept = list(passes()) if self.rows * sum(self.shape) <= _KEPT_CELLS else None
-
-        def product(vector: Array) -> Array:
-            direction, sums = self.layers(vector), np.zeros(self.shape.size)
-            for found in kept or passes():
-                _add_product(layers, direction, layers_of(sums, self.shape), *found)
-            return sums[self.positions] / self.dataset.total_weight()
-
-        return product
+    def _laid_out(self, params: Array) -> Array:
+        vector = np.empty(self.shape.size)
+        vector[self.positions] = params
+        return vector
 
     def _numpy_rows(self) -> int:
         return max(_NUMPY_CELLS // sum(self.shape), 256)
 
     def _positions(self, shape: Shape) -> Array:
         return textbook_order(shape, self.shape.units, np.arange(shape.slots))
-
-
-def _add_product(
-    layers: Layers,
-    direction: Layers,
-    sums: Layers,
-    block: Block,
-    hidden: Array,
-    slopes: Array,
-    bends: Array,
-) -> None:
-    """The derivative of `backward` along a direction (Pearlmutter, 1994). ReLU″ is zero."""
-    active, moved = hidden > 0, np.empty_like(hidden)
-    find_inputs(block, direction.inner, moved)
-    moved *= active
-    changes = layers.outer @ moved.T + direction.outer @ hidden.T + direction.intercepts[:, None]
-    if len(changes) > 1:
-        changes = (changes - (changes * bends).sum(axis=0)) * block.sides[WEIGHT]
-    changes *= bends
-    sums.intercepts[:] += changes.sum(axis=1)
-    sums.outer[:] += changes @ hidden + slopes @ moved
-    np.matmul(np.vstack([changes, slopes]).T, np.vstack([layers.outer, direction.outer]), out=moved)
-    moved *= active
-    add_through_inputs(sums.inner, block, moved)

@@ -1,9 +1,10 @@
 """The eigenvalues of a Hessian, from the matrix or, where that is too large, from its products."""
 
 import math
-from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy.linalg import eigh
@@ -12,9 +13,13 @@ from surefit.errors import InputError, listing
 from surefit.kernels.primitives import EPSILON, Array
 from surefit.models.routes import MOST_WITH_A_HESSIAN
 from surefit.models.surface import Surface
+from surefit.solvers.lanczos import Eigenpairs, largest_eigenpairs
 from surefit.solvers.line_methods import principal_curvatures
 
-_DENSE_UP_TO = 200
+_DENSE_UP_TO, _DIRECT_UP_TO = 200, 2_000
+_SINGLE_FROM, _SINGLE_RANGE = 100_000, 1e-4
+_MOST_VECTOR_CELLS = 100_000_000
+_NOT_FINITE = "The Hessian is not finite at this point."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -62,27 +67,41 @@ def curvature_at(surface: Surface, params: Array) -> Curvature:
     return Curvature(values, directions, float(hessian.trace()), determinant, condition)
 
 
-def hessian_operator(surface: Surface, params: Array) -> Callable[[Array], Array]:
-    prepare = getattr(surface, "hessian_operator", None)
-    return prepare(params) if prepare else partial(surface.hessian_product, params)
-
-
 def extreme_eigenpairs(
-    surface: Surface, params: Array, count: int, tolerance: float = 1e-9, smallest: bool = False
+    surface: Surface, params: Array, count: int, tolerance: float = 1e-7, smallest: bool = False
 ) -> tuple[Array, Array]:
     """The most extreme first, and their directions as rows."""
-    size = len(params)
-    if size <= max(_DENSE_UP_TO, 2 * count):
+    size, prepare = len(params), getattr(surface, "hessian_operator", None)
+    # A surface that prepares its products builds its Hessian from them, one column at a time.
+    if size <= max(_DENSE_UP_TO if prepare else _DIRECT_UP_TO, 4 * count + 10):
         values, directions = _eigenpairs(_finite(dense_hessian(surface, params)))
         order = slice(None, None, -1 if smallest else 1)
         return values[order][:count], directions[order][:count]
-    from scipy.sparse.linalg import LinearOperator, eigsh
+    if count * size > _MOST_VECTOR_CELLS:
+        raise InputError(
+            f"With {size:,} parameters, memory allows at most {_MOST_VECTOR_CELLS // size:,} "
+            f"eigenvalues at once, not {count:,}."
+        )
 
-    operator = LinearOperator((size, size), hessian_operator(surface, params), dtype=float)
-    first = np.random.default_rng(0).normal(size=size)
-    which = "SA" if smallest else "LA"
-    values, vectors = eigsh(operator, count, which=which, v0=first, tol=tolerance)
-    return (values, vectors.T) if smallest else (values[::-1], vectors.T[::-1])
+    def solve(dtype: Any, accuracy: float) -> Eigenpairs:
+        product = prepare(params, dtype) if prepare else partial(surface.hessian_product, params)
+        signed = (lambda vector: -product(vector)) if smallest else product
+        return largest_eigenpairs(signed, size, count, accuracy, dtype)
+
+    found = None
+    with np.errstate(all="ignore"):
+        if prepare and size >= _SINGLE_FROM:
+            with suppress(FloatingPointError):
+                found = solve(np.float32, max(tolerance, 1e-4))
+        # Single precision serves unless the values are lost beside the largest, or underflow.
+        if found is None or np.abs(found.values).min() < max(_SINGLE_RANGE * found.norm, 1e-9):
+            try:
+                found = solve(np.float64, tolerance)
+            except FloatingPointError:
+                raise InputError(_NOT_FINITE) from None
+    positions = getattr(surface, "positions", None) if prepare else None
+    directions = found.vectors if positions is None else found.vectors.take(positions, axis=1)
+    return -found.values if smallest else found.values, directions
 
 
 def _eigenpairs(hessian: Array) -> tuple[Array, Array]:
@@ -97,5 +116,5 @@ def _eigenpairs(hessian: Array) -> tuple[Array, Array]:
 
 def _finite(hessian: Array) -> Array:
     if not np.isfinite(hessian).all():
-        raise InputError("The Hessian is not finite at this point.")
+        raise InputError(_NOT_FINITE)
     return hessian
