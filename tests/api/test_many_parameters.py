@@ -60,6 +60,11 @@ def test_compiled_passes_agree(compiled):
     assert_agrees_with_newton(sf.Softmax(l2=0.01), data, y)
 
 
+def test_a_target_far_from_zero_loosens_nothing():
+    data, y = mixed(sf.Linear())
+    assert_agrees_with_newton(sf.Linear(l2=1e-4), data, y + 1e6)
+
+
 def test_auto_chooses_the_same_l2():
     data, y = mixed(sf.Logistic())
     fit, newton = (run(sf.Logistic(l2="auto"), data, y) for run in (fit_freely, sf.fit))

@@ -18,6 +18,7 @@ from surefit.kernels.primitives import Array
 from surefit.kernels.threads import serial_blas
 from surefit.models import losses
 from surefit.models.counts import check_counts, log_mean_rate
+from surefit.models.curvature import Curvature
 from surefit.models.lasso import Lasso
 from surefit.models.linear_problem import LinearProblem
 from surefit.models.posing import centred_problem, class_shares, raw_basis
@@ -105,6 +106,8 @@ def _minimum_without_hessian(
 ) -> Solution:
     problem, tuning = lasso.problem, None
     constant = _null_model(problem, dataset).reshape(problem.scores, -1)
+    if problem.loss is losses.squared:
+        constant = _mean_target(problem)
     start = shortest(problem.source.basis, constant).ravel()
     if not model.l2:
         return solve_large(lasso, start)
@@ -158,3 +161,11 @@ def _null_model(problem: LinearProblem, dataset: Dataset) -> Array:
         logs = np.log(class_shares(dataset))
         start[:, constant] = (logs - logs.max())[:, None] if len(start) > 1 else logs[1] - logs[0]
     return start.ravel()
+
+
+def _mean_target(problem: LinearProblem) -> Array:
+    """The best constant for least squares, whose loss is what "close" is measured against."""
+    ones, zero = np.zeros((2, 1, problem.size))
+    ones[:, problem.source.basis.constant_slots() or slice(0)] = 1.0
+    slope = float(problem.evaluate(zero[0], hessian=False).gradient.dot(ones[0]))
+    return ones * (-slope / (Curvature(problem, zero).times(ones)[1] or 1.0))

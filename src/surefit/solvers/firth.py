@@ -16,7 +16,8 @@ _MOST_STEPS = 200
 
 def information_root(problem: LinearProblem, point: Point) -> Array | None:
     """A root of the inverse of the unpenalised Hessian, if that has an inverse."""
-    factor = factorise(problem, point) if math.isfinite(point.loss) else None
+    with np.errstate(over="ignore", invalid="ignore"):  # far out, the information all but vanishes
+        factor = factorise(problem, point) if math.isfinite(point.loss) else None
     return None if factor is None or factor.flat.shape[1] else factor.root
 
 

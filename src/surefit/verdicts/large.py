@@ -131,7 +131,8 @@ def _flat_in_metric(whole: Lasso, moderate: Array, x: Array) -> Array | None:
     first = int(whole.problem.source.basis.intercept)
     curvature, centring = _Local.at(whole.problem, moderate, first)
     norms = np.square(whole.sizes).reshape(curvature.shape)[:, first:]
-    typical = np.median((centring.inverse * norms)[centring.inverse > 0]) if norms.size else 1.0
+    ratios = (centring.inverse * norms)[centring.inverse > 0]
+    typical = np.median(ratios) if len(ratios) else 1.0
     found = project(curvature, replace(centring, inverse=typical / norms), centring.scales(), x)
     return found and found.vector
 
