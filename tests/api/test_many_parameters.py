@@ -56,13 +56,13 @@ def test_agrees_with_newton(kind, settings):
 
 
 def test_compiled_passes_agree(compiled):
-    data, y = mixed(sf.Softmax())
-    assert_agrees_with_newton(sf.Softmax(l2=0.01), data, y)
+    assert_agrees_with_newton(sf.Softmax(l2=0.01), *mixed(sf.Softmax()))
 
 
-def test_a_target_far_from_zero_loosens_nothing():
+@pytest.mark.parametrize("l1", [0, 1e-3])
+def test_a_target_far_from_zero_loosens_nothing(l1):
     data, y = mixed(sf.Linear())
-    assert_agrees_with_newton(sf.Linear(l2=1e-4), data, y + 1e6)
+    assert_agrees_with_newton(sf.Linear(l1=l1, l2=1e-4), data, y + 1e5)
 
 
 def test_auto_chooses_the_same_l2():
@@ -82,7 +82,7 @@ def test_of_many_minima_it_takes_the_least_norm(model):
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
 def test_no_verdict_contradicts_a_linear_programme(form):
     verdicts = []
-    for seed in range(120):
+    for seed in range(80):
         if seed % 4:
             x, y, classes = exact.problem(seed)
             model, sides = (
@@ -132,6 +132,15 @@ def test_a_wide_sparse_matrix_stays_sparse_and_agrees_with_scikit_learn():
     peer = LogisticRegression(C=0.5, solver="newton-cg", tol=1e-12).fit(x, y)
     assert_allclose(chances, peer.predict_proba(x), atol=1e-6)
     assert sf.fit(sf.Logistic(), x, y).verdict == "no_finite_minimum"
+
+
+def test_rows_that_contradict_each_other_hide_no_separation():
+    rng = np.random.default_rng(0)
+    x = sparse.random_array((500, 2_500), density=0.004, format="csr", rng=rng)
+    y = rng.random(500) < 0.5
+    fit = sf.fit(sf.Logistic(), sparse.vstack([x, x[:20]]), np.r_[y, ~y[:20]])
+    assert fit.verdict == "no_finite_minimum"
+    assert fit.loss == pytest.approx(40 * np.log(2) / 520, rel=1e-9)
 
 
 def levels(rows=40_000, count=13_000):

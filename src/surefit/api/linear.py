@@ -18,11 +18,9 @@ from surefit.kernels.primitives import Array
 from surefit.kernels.threads import serial_blas
 from surefit.models import losses
 from surefit.models.counts import check_counts, log_mean_rate
-from surefit.models.curvature import Curvature
 from surefit.models.lasso import Lasso
 from surefit.models.linear_problem import LinearProblem
 from surefit.models.posing import centred_problem, class_shares, raw_basis
-from surefit.models.rewriting import shortest
 from surefit.models.routes import MOST_WITH_A_HESSIAN, Route, choose_route
 from surefit.models.specs import Linear, LinearModel, Logistic
 from surefit.results import spectrum
@@ -30,6 +28,7 @@ from surefit.results.linear import linear_record
 from surefit.solvers.least_squares import solve_least_squares
 from surefit.solvers.proximal import TooManyInPlay
 from surefit.solvers.solution import Solution, allowing_for_penalty
+from surefit.solvers.truncated import levelled
 from surefit.solvers.tuning import choose_l2
 from surefit.solvers.wide import solve_wide
 from surefit.verdicts.firth import solve_firth
@@ -105,14 +104,11 @@ def _minimum_without_hessian(
     model: LinearModel, seed: int, lasso: Lasso, dataset: Dataset
 ) -> Solution:
     problem, tuning = lasso.problem, None
-    constant = _null_model(problem, dataset).reshape(problem.scores, -1)
-    if problem.loss is losses.squared:
-        constant = _mean_target(problem)
-    start = shortest(problem.source.basis, constant).ravel()
+    start = _null_model(problem, dataset)
     if not model.l2:
         return solve_large(lasso, start)
     if model.l2 == "auto":
-        tuning = choose_l2(problem, dataset, start, seed, lasso.sizes)
+        tuning = choose_l2(problem, dataset, levelled(lasso, start), seed, lasso.sizes)
         lasso = Lasso.weighing(problem, lasso.sizes, 0.0, tuning.l2 * problem.weight)
     return replace(solve_large_penalised(lasso, start), tuning=tuning)
 
@@ -161,11 +157,3 @@ def _null_model(problem: LinearProblem, dataset: Dataset) -> Array:
         logs = np.log(class_shares(dataset))
         start[:, constant] = (logs - logs.max())[:, None] if len(start) > 1 else logs[1] - logs[0]
     return start.ravel()
-
-
-def _mean_target(problem: LinearProblem) -> Array:
-    """The best constant for least squares, whose loss is what "close" is measured against."""
-    ones, zero = np.zeros((2, 1, problem.size))
-    ones[:, problem.source.basis.constant_slots() or slice(0)] = 1.0
-    slope = float(problem.evaluate(zero[0], hessian=False).gradient.dot(ones[0]))
-    return ones * (-slope / (Curvature(problem, zero).times(ones)[1] or 1.0))

@@ -31,7 +31,8 @@ def measure(rows: FittedRows) -> Statistics:
     except RowsChanged as error:
         return Statistics(failure=str(error))
     likelihood = figures.get("log_likelihood")
-    if likelihood is not None and not why_no_inference(record):
+    uncounted = rows.linear and record.rank is None and record.undetermined != record.diverging
+    if likelihood is not None and not why_no_inference(record) and not uncounted:
         count = len(record.names) if record.rank is None else record.rank
         figures["aic"] = 2 * count - 2 * likelihood
         figures["bic"] = math.log(record.rows) * count - 2 * likelihood

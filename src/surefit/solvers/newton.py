@@ -106,7 +106,7 @@ def sampled(problem: LinearProblem) -> LinearProblem | None:
 def restrained(problem: LinearProblem) -> LinearProblem:
     """With a penalty that is just enough to keep the minimum finite."""
     source = problem.source
-    restraint = np.eye(len(problem.blur)) * (0.02 * _unit(problem) / source.count)
+    restraint = np.eye(len(problem.blur)) * (0.02 * row_curvature(problem))
     restraint[source.dense :] *= 25
     if problem.penalty is not None:
         restraint += problem.penalty
@@ -116,6 +116,11 @@ def restrained(problem: LinearProblem) -> LinearProblem:
 def misled(problem: LinearProblem, point: Point, expected: float, start: Array) -> bool:
     """Whether a sample led to a point worse than the start, as one extreme row can make it."""
     return not (point.loss < 4 * expected or point.loss < problem.evaluate(start, False).loss)
+
+
+def row_curvature(problem: LinearProblem) -> float:
+    """About what one row adds to the Hessian's diagonal."""
+    return _unit(problem) / problem.source.count
 
 
 def _unit(problem: LinearProblem) -> float:

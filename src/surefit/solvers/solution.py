@@ -75,6 +75,8 @@ class Large(NamedTuple):
     """The slots for which the root is right, if there are any."""
     least_norm: bool = False
     """Whether, of many minima, this is known to be the one of least norm."""
+    left_open: Flat | None = None
+    """With a runaway, which is then one direction alone: all that the other rows do not fix."""
 
 
 @dataclass(slots=True)

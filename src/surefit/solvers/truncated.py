@@ -25,7 +25,7 @@ from surefit.solvers.conjugate import (
     solve_to,
 )
 from surefit.solvers.coordinate import imbalance
-from surefit.solvers.newton import line_search, runs_off
+from surefit.solvers.newton import line_search, row_curvature, runs_off
 from surefit.solvers.solution import checked
 
 MOST_PASSES = 2_000
@@ -42,57 +42,82 @@ class Ending(NamedTuple):
     running_off: bool = False
 
 
+def levelled(lasso: Lasso, x: Array) -> Array:
+    """A start. For least squares its residuals average zero, so that its loss is a fair scale."""
+    problem, basis = lasso.problem, lasso.problem.source.basis
+    if problem.loss is squared and (constant := basis.constant_slots()):
+        ones = np.zeros(len(x))
+        ones[constant] = 1.0
+        slope = float(problem.evaluate(x, hessian=False).gradient.dot(ones))
+        x = x - ones * (slope / Curvature(problem, x).times(ones)[1])
+    return x if lasso.l1.any() else shortest(basis, x.reshape(problem.scores, -1)).ravel()
+
+
 def descend_freely(lasso: Lasso, x: Array, precision: float, alarm: float = 0.0) -> Ending:
     """Until the loss seems able to fall by no more than `precision` of itself.
 
     With an `alarm`, it also ends where the loss seems to fall for ever.
     """
     problem, evaluate = lasso.problem, partial(lasso.evaluate, hessian=False)
-    has_l1, has_l2, quadratic = lasso.l1.any(), lasso.l2.any(), problem.loss is squared
+    has_l1, quadratic = lasso.l1.any(), problem.loss is squared
     head = int(problem.source.basis.intercept) if has_l1 else affordable_head(problem)
-    point, step, damping = checked(evaluate(x)), np.zeros(len(x)), 1e-2
-    first_loss, least, preconditioner = point.loss, math.inf, None
+    point, step, preconditioner = checked(evaluate(x)), np.zeros(len(x)), None
+    floor, least, damping = 1e-6 * point.loss, math.inf, 1e-2 if has_l1 else 0.0
     passes = stalls = renewal = 0
     for _ in range(_MOST_STEPS):
         slopes = imbalance(point.gradient, point.x, lasso.l1) if has_l1 else point.gradient
-        scale = max(point.loss, 1e-6 * first_loss)
+        scale = max(point.loss, floor)
         size = float(slopes.dot(preconditioner(slopes))) if preconditioner else math.inf
         if size <= precision * scale:
             return Ending(point, step, True)
+        # Damping is a share of one row's curvature, for columns whose own has all but vanished.
+        ridge = lasso.l2 + (lasso.sizes > 0) * (damping * row_curvature(problem))
         # Far from the minimum the curvature changes with every step. Near it, it hardly does.
-        stale = not quadratic and size > 1e-5 * scale and passes >= renewal
-        if preconditioner is None or stale:
-            preconditioner = Preconditioner.of(problem, point.x, lasso.l2, head)
+        if preconditioner is None or (not quadratic and size > 1e-5 * scale and passes >= renewal):
+            preconditioner = Preconditioner.of(problem, point.x, ridge, head)
             renewal = passes + min(head // 5, 30)  # about what it cost
             size = float(slopes.dot(preconditioner(slopes)))
         stalls, least = stalls + (least <= size < 1e-16 * scale), min(size, least)
         if stalls > 2 or passes > MOST_PASSES or not size > 0:
             return Ending(point, step, not size > 1e-16 * scale)
         forcing = 0.0 if quadratic and not has_l1 else min(0.03, math.sqrt(size / scale))
-        enough, curvature = max(forcing * size, precision * scale / 4), Curvature(problem, point.x)
-        if has_l1:
-            product = with_ridge(curvature, lasso.l2 + damping * preconditioner.diagonal)
-            trial, spent = _within_signs(product, preconditioner, point.x, slopes, lasso.l1, enough)
-        else:
-            product = with_ridge(curvature, lasso.l2) if has_l2 else curvature.times
-            smooth = _balanced(lasso, preconditioner) if has_l2 else preconditioner
-            most = MOST_PASSES // (1 if quadratic else 8)
-            found = solve_to(conjugate_gradients(product, smooth, -slopes), enough, most)
-            trial, spent = found.step, found.passes
-        gain, passes = -float(slopes.dot(trial)), passes + spent
-        moved, whole = (
-            line_search(problem, point, trial, gain, evaluate) if gain > 0 else (point, 0)
-        )
-        damping = max(damping / 10, 1e-10) if whole else damping * 30
-        if moved is point and (not has_l1 or damping > 1e6):
-            break
+        enough = max(forcing * size, precision * scale / 4)
+        trial, spent = _newton_step(lasso, point.x, slopes, ridge, preconditioner, enough)
+        gain, passes, moved, whole = -float(slopes.dot(trial)), passes + spent, point, False
+        if gain > 0:
+            moved, whole = line_search(problem, point, trial, gain, evaluate)
         if alarm and whole and runs_off(problem, point, moved, trial, alarm):
             return Ending(moved, trial, False, True)
+        if not whole:
+            damping, preconditioner = max(30 * damping, 1e-3), None
+        elif damping > (1e-9 if has_l1 else 0.0):
+            damping /= 10
+        if damping > 1e9:
+            break
         point, step = moved, trial
     return Ending(point, step, False)
 
 
-def with_ridge(curvature: Curvature, ridge: Array) -> Product:
+def _newton_step(
+    lasso: Lasso,
+    x: Array,
+    slopes: Array,
+    ridge: Array,
+    preconditioner: Preconditioner,
+    enough: float,
+) -> tuple[Array, int]:
+    """The step, and the passes that it took."""
+    problem, curvature = lasso.problem, Curvature(lasso.problem, x)
+    product = _with_ridge(curvature, ridge) if ridge.any() else curvature.times
+    if lasso.l1.any():
+        return _within_signs(product, preconditioner, x, slopes, lasso.l1, enough)
+    smooth = _balanced(lasso, preconditioner) if lasso.l2.any() else preconditioner
+    most = MOST_PASSES // (1 if problem.loss is squared else 8)
+    found = solve_to(conjugate_gradients(product, smooth, -slopes), enough, most)
+    return found.step, found.passes
+
+
+def _with_ridge(curvature: Curvature, ridge: Array) -> Product:
     def product(vector: Array) -> tuple[Array, float]:
         (pulled, bend), held = curvature.times(vector), ridge * vector
         pulled += held

@@ -16,16 +16,17 @@ from surefit.models.lasso import Lasso
 from surefit.models.linear_problem import LinearProblem, Point
 from surefit.models.losses import poisson, squared
 from surefit.solvers.conjugate import Preconditioner, affordable_head, conjugate_gradients, solve_to
-from surefit.solvers.solution import Flat, Large, Runaway, Solution
-from surefit.solvers.truncated import MOST_PASSES, Ending, descend_freely
+from surefit.solvers.solution import Large, Runaway, Solution
+from surefit.solvers.truncated import MOST_PASSES, Ending, descend_freely, levelled
 from surefit.verdicts.likelihood import stand_ins
 from surefit.verdicts.margins import Counts, ruled_out_counts, spread
-from surefit.verdicts.probes import Remainder, probe, project
+from surefit.verdicts.probes import Remainder, as_flat, probe, project
 from surefit.verdicts.separation import along, guides, scaled_if_separating
 from surefit.verdicts.verdict import CLOSE
 
 PRECISION = 1e-14
 _MOST_ROUNDS = 12
+_MOST_REPAIRS = 10
 _MOST_MEASURED = 100
 
 
@@ -44,6 +45,7 @@ class _Local(NamedTuple):
 
 def solve_large(whole: Lasso, start: Array) -> Solution:
     problem = reduced = whole.problem
+    start = levelled(whole, start)
     moderate = start if problem.loss is poisson else np.zeros(problem.size)
     x, alarm, solution = start, 0.0 if problem.loss is squared else 1e-3, None
     separated = Counts(0, np.zeros((0, 0), np.int64), np.zeros(0, np.int64))
@@ -109,7 +111,7 @@ def _partial_root(here: _Local, found: Remainder) -> tuple[Array, Array | None]:
     if found.flat is not None:
         fixed = np.abs(found.vector[slots]) <= found.flat.blur * scales[slots]
         slots = slots[fixed if basis.degree == 1 else np.full(len(slots), fixed.all())]
-    if problem.scores > 1 or not 0 < len(slots) <= _MOST_MEASURED:
+    if problem.scores > 1 or not len(slots) or basis.dense > _MOST_MEASURED + 1:
         return np.empty((problem.size, 0)), None
     steps, residuals = np.empty((2, len(slots), problem.size))
     for k, slot in enumerate(slots.tolist()):
@@ -140,30 +142,36 @@ def _flat_in_metric(whole: Lasso, moderate: Array, x: Array) -> Array | None:
 def _separating(
     whole: LinearProblem, reduced: LinearProblem, end: Ending, moderate: Array
 ) -> Array | None:
-    for guide in guides(reduced, end.point.x, end.step):
+    tried = list(guides(reduced, end.point.x, end.step))
+    counts = [ruled_out_counts(along(whole, guide)).pairs.sum() for guide in tried]
+    # The fewer pairs a guide keeps, the sooner conjugate gradients tie them.
+    for k in np.argsort(counts)[::-1]:
+        if counts[k] and (direction := _proof(whole, tried[k], moderate)) is not None:
+            return direction
+    return None
+
+
+def _proof(whole: LinearProblem, guide: Array, moderate: Array) -> Array | None:
+    """Tie the pairs that the guide keeps, then any that this turns the wrong way, and so on."""
+    for _ in range(_MOST_REPAIRS):
         limit = along(whole, guide)
         found = _Local.at(limit, moderate).project(guide)
-        if found and found.flat:
-            direction = scaled_if_separating(whole, found.vector, spread(limit, found.vector))
-            if direction is not None:
-                return direction
+        if not (found and found.flat):
+            break
+        direction = scaled_if_separating(whole, found.vector, spread(limit, found.vector))
+        if direction is not None:
+            return direction
+        guide = found.vector
     return None
 
 
 def _with_runaway(
     whole: LinearProblem, reduced: LinearProblem, counts: Counts, limit: Solution, moderate: Array
 ) -> Solution:
-    direction, flat, collinear = reduced.away.ravel(), limit.collinear, None
-    level = _Local.at(whole, moderate)
-    if flat is None:
-        scales = level.preconditioner.scales()
-        noise = 1e-6 * np.abs(direction / scales).max(keepdims=True)
-        sketch = np.random.default_rng(1).normal(size=(len(scales), 4)) * scales[:, None]
-        flat = Flat(direction[:, None], noise, sketch)
-    elif limit.loss - reduced.constant > 0:
-        tied = probe(*level)
-        collinear, limit.proved = tied and tied.flat, tied is not None
-    x = stand_ins(reduced, limit.x)
-    runaway = Runaway(limit.x, direction, flat, *counts)
-    loss = whole.evaluate(x, hessian=False).loss
-    return replace(limit, x=x, loss=loss, runaway=runaway, collinear=collinear)
+    direction = reduced.away.ravel()
+    scales = _Local.at(whole, moderate, head=0).preconditioner.scales()
+    flat = as_flat(direction, scales, 1e-7 * float(np.abs(direction / scales).max()))
+    assert limit.large is not None
+    large, x = limit.large._replace(left_open=limit.collinear), stand_ins(reduced, limit.x)
+    runaway, loss = Runaway(limit.x, direction, flat, *counts), whole.evaluate(x, False).loss
+    return replace(limit, x=x, loss=loss, runaway=runaway, collinear=None, large=large)

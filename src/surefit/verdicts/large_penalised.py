@@ -17,7 +17,7 @@ from surefit.models.losses import squared
 from surefit.solvers.conjugate import Preconditioner
 from surefit.solvers.coordinate import imbalance
 from surefit.solvers.solution import Large, Solution
-from surefit.solvers.truncated import confined, descend_freely
+from surefit.solvers.truncated import confined, descend_freely, levelled
 from surefit.verdicts.large import PRECISION
 from surefit.verdicts.likelihood import SAFE_MARGIN
 from surefit.verdicts.probes import Remainder, probe, project
@@ -27,13 +27,13 @@ _AT_THE_LIMIT = 1 - 1e-6
 
 
 def solve_large_penalised(lasso: Lasso, start: Array) -> Solution:
-    x, has_l2 = start, bool(lasso.l2.any())
+    x, has_l2 = levelled(lasso, start), bool(lasso.l2.any())
     # With l1 alone the gap is in proportion to the slopes, not to their squares.
-    precision, scale = PRECISION if has_l2 else 1e-20, lasso.evaluate(start, hessian=False).loss
+    precision, scale = PRECISION if has_l2 else 1e-20, lasso.problem.evaluate(x, False).loss
     while True:
         end = descend_freely(lasso, x, precision)
         x, gap = end.point.x, _duality_gap(lasso, end.point)
-        proved = gap <= CLOSE * max(end.point.loss, 1e-2 * scale)
+        proved = gap <= CLOSE * max(end.point.loss, 1e-6 * scale)
         if proved or not end.settled or precision < 1e-26:
             break
         precision *= 1e-3

@@ -45,8 +45,10 @@ def judge(solution: Solution, terms: Terms, dataset: Dataset, penalised: bool) -
         )
         return Finding(Verdict.NOT_UNIQUE, relations + advice, tied) if tied.any() else _PROVED
     diverging = moving(terms, solution.runaway.flat)
-    if solution.large and (diverging & ~tied).any():
-        diverging &= ~tied  # a probe of the limit finds the collinear directions too
+    if solution.large and solution.large.left_open:
+        tied = moving(terms, solution.large.left_open) & ~diverging
+        if tied.any():
+            relations = f"The rows that are left do not fix {listing(involved_terms(terms, tied))}."
     names = [name for name, moves in zip(terms.names(), diverging) if moves]
     others = ""
     if not (diverging | tied).all():
@@ -54,7 +56,7 @@ def judge(solution: Solution, terms: Terms, dataset: Dataset, penalised: bool) -
         if not solution.proved:
             others = " The other parameters could not be verified."
     remedy = 'add a penalty with l2 (l2="auto" chooses its size)'
-    if len(dataset.target.levels or ()) == 2:
+    if len(dataset.target.levels or ()) == 2 and not solution.large:
         remedy = f"use Firth's correction (firth=True), or {remedy}"
     elif dataset.target.levels is None and solution.runaway.rows == dataset.count:
         remedy = "some counts must be above zero"

@@ -55,6 +55,12 @@ def project(
     return found and found._replace(vector=found.vector * unit)
 
 
+def as_flat(direction: Array, scales: Array, noise: float) -> Flat:
+    """A coefficient moves along it if it changes by more than `noise` times its scale."""
+    sketch = np.random.default_rng(1).normal(size=(len(scales), 4)) * scales[:, None] / 2
+    return Flat(direction[:, None], np.array([noise]), sketch)
+
+
 def flat_part(
     curvature: Curvature, precondition: Callable[[Array], Array], scales: Array, vector: Array
 ) -> Remainder | None:
@@ -77,9 +83,7 @@ def flat_part(
         flat_enough = max(_FLAT * min(left, 1.0) ** 2, rounding)
         if bend <= flat_enough:
             noise = max(2e-7 * min(left, 1.0), 100 * math.sqrt(bend))
-            sketch = np.random.default_rng(1).normal(size=(len(scales), 4)) * scales[:, None] / 2
-            flat = Flat(vector[:, None], np.array([noise]), sketch)
-            return Remainder(vector, flat, bend, 0.5 / gain)
+            return Remainder(vector, as_flat(vector, scales, noise), bend, 0.5 / gain)
         steps = conjugate_gradients(curvature.times, precondition, -pulled)
         first = next(steps)
         state, size = first, first.size
