@@ -75,6 +75,8 @@ def test_generation_is_seeded_and_follows_the_probabilities(model):
 def test_the_unknown_token_is_never_offered_even_where_it_is_likeliest():
     model = train(Corpus([f"dear name{k} hello" for k in range(200)]), epochs=10)
     assert model.probabilities("dear").argmax() == 0
+    assert "33.3% of the text" in str(model)
+    assert "flatters" in str(model)
     assert [each.word for each in model.suggest("dear", 9)] in (
         ["dear", "hello"],
         ["hello", "dear"],

@@ -30,7 +30,7 @@ AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 @dataclass(frozen=True)
 class CorpusOptions:
     corpus: Annotated[
-        list[str], Argument(help="Files of plain text or JSON Lines.", metavar="CORPUS...")
+        list[str], Argument(help="Files of plain text or JSON Lines.", metavar="CORPUS")
     ]
     field: Annotated[str, Option(help="The text's field in JSON Lines.", metavar="NAME")] = "text"
     encoding: Annotated[str, Option(help="Of the files.", metavar="NAME")] = "utf-8"
@@ -62,10 +62,10 @@ def train(
     seed: Annotated[int, Option(help="The same seed gives the same model.", metavar="N")] = 0,
     as_json: AsJson = False,
 ) -> None:
-    """Train a model, until it stops gaining on a part of the text that is set aside.
+    """Train a model on your text.
 
-    A document ends at <|endoftext|>, with its file, or with its line of JSON. Ctrl-C saves the best
-    model so far.
+    Training ends when it stops gaining on a part of the text that is set aside. Ctrl-C saves the
+    best model so far. A document ends at <|endoftext|>, with its file, or with its line of JSON.
     """
     from surefit import text
 
@@ -120,7 +120,7 @@ def generate(
 @app.command()
 @with_groups
 def evaluate(model: Model, files: CorpusOptions, as_json: AsJson = False) -> None:
-    """Print the perplexity and accuracy on a text, which should be one the model has not seen."""
+    """Print the perplexity and accuracy on unseen text."""
     result = _load(model).evaluate(files.read())
     print(json.dumps(result.to_dict(), indent=2) if as_json else result)
 

@@ -20,7 +20,7 @@ from surefit.kernels.primitives import (
     total,
     where,
 )
-from surefit.kernels.threads import one_ahead
+from surefit.kernels.threads import in_order, one_ahead, thread_count
 from surefit.models.surface import Batches
 from surefit.solvers.history import LOSS, NORM, SUMMED_LOSS, Log
 from surefit.solvers.optimizers import Stepper
@@ -29,6 +29,7 @@ from surefit.solvers.schedules import Rate, rates_of
 
 _PARAMS, _SLOPE, _MEAN, _SQUARE, _PROBE, _LOWER, _UPPER = range(7)
 _HUGE = 1e200
+_PARAMS_FOR_A_THREAD = 1 << 18
 _SECONDS_AT_A_TIME = 0.05
 _MOST_AT_A_TIME = 1 << 18
 _SHUFFLED_AT_A_TIME = 1 << 16
@@ -68,6 +69,18 @@ def _update(
         )
         # A mean that decays for ever would stick among the subnormal numbers, which are slow.
         params[at], mean[at] = phi, where(abs(m) < plan.vanishing, 0.0, m)
+
+
+def _shared_update(rule: Rule, *arguments: Any) -> None:
+    """`_update`, compiled, with a stretch of the parameters for each thread."""
+    kernel, vectors, length = compiled(_update, rule), arguments[:4], len(arguments[0])
+    threads = min(length // _PARAMS_FOR_A_THREAD + 1, thread_count())
+    each = padded(-(-length // threads), vectors[0].itemsize)
+
+    def work(first: int) -> None:
+        kernel(*(vector[first : first + each] for vector in vectors), *arguments[4:])
+
+    list(in_order(work, range(0, length, each)))
 
 
 @portable
@@ -193,7 +206,9 @@ class Stepping:
         if self.batches.fused:
             return compiled(_take_steps, gradient, _steepness, portable_partial(_update, rule))
         if self.batches.fused_update:
-            return partial(_take_steps, gradient, compiled(_steepness), compiled(_update, rule))
+            return partial(
+                _take_steps, gradient, compiled(_steepness), partial(_shared_update, rule)
+            )
         return partial(_take_steps, gradient, _steepness, partial(_update, rule))
 
     def _shuffled(self, step: int, count: int) -> tuple[Array, int, int]:

@@ -63,16 +63,6 @@ def _find_slopes(
     backward(weights, keep, space.values, out.layers, out.flipped, out.sums)
 
 
-@portable
-def _add_slopes(out: Weights, part: Weights, contexts: Array, chosen: Array) -> None:
-    for whole, addend in ((out.inner, part.inner), (out.outer, part.outer)):
-        for row in range(len(whole)):
-            for at in packs(whole):
-                whole[row, at] = whole[row, at] + addend[row, at]
-    add_to_picked_rows(out.vectors, chosen, part.vectors[: len(chosen)])
-    add_to_picked_rows(out.vectors, contexts, part.embeddings[: len(contexts)])
-
-
 def chances_of_being_drawn(frequencies: Array) -> Array:
     """They sum to `DRAWN_WORDS`, and rise with the root of the frequency until they reach one."""
     if len(frequencies) <= DRAWN_WORDS:
@@ -109,7 +99,7 @@ class Gradient:
         fused: bool,
     ) -> None:
         self.recipe, self.samples, self.fixed = recipe, samples, fixed
-        self.find, self.add = tiered(fused, _find_slopes), tiered(fused, _add_slopes)
+        self.find, self.add = tiered(fused, _find_slopes), tiered(fused, add_to_picked_rows)
         rows = min(recipe.batch_size, ROWS_FOR_A_THREAD)
         self.shares = [_Share(recipe, rows, fused, r) for r in rng.spawn(recipe.batch_size // rows)]
         self.drawn = chances_of_being_drawn(frequencies)
@@ -130,11 +120,22 @@ class Gradient:
         found = list(
             in_order(lambda k: self._work(self.shares[k], weights, rows[k]), range(len(rows)))
         )
-        out[:] = 0.0
-        for share, (contexts, chosen) in zip(self.shares, found):
-            learned = contexts if self.fixed is None else contexts[:0]
-            self.add(sums, share.slopes.sums, learned, chosen)
+        list(in_order(lambda merge: merge(sums, found), [self._merge_layers, self._merge_words]))
         return sum(float(share.space.losses.sum()) for share in self.shares) / rows.size
+
+    def _merge_layers(self, sums: Weights, _: Any) -> None:
+        parts = [share.slopes.sums for share in self.shares]
+        for whole, *addends in list(zip(sums, *parts))[:2]:
+            whole[:] = addends[0]
+            for addend in addends[1:]:
+                whole += addend
+
+    def _merge_words(self, sums: Weights, found: list[tuple[Array, Array]]) -> None:
+        sums.vectors[:] = 0.0
+        for share, (contexts, chosen) in zip(self.shares, found):
+            self.add(sums.vectors, chosen, share.slopes.sums.vectors[: len(chosen)])
+            if self.fixed is None:
+                self.add(sums.vectors, contexts, share.slopes.sums.embeddings)
 
     def _work(self, share: _Share, weights: Weights, rows: Array) -> tuple[Array, Array]:
         part, rng = self.samples.part(rows), share.rng

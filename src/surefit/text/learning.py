@@ -46,10 +46,15 @@ def learn(
     fused = worth_compiling(10 * recipe.samples * recipe.words)
     fixed = recipe.random_embeddings(rng) if fixed_embeddings else None
     offsets, params = np.log(frequencies, dtype=np.float32), recipe.start(rng)
+    weights = recipe.weights(params, fixed)
+    losses: dict[float, Array] = {}
 
-    def losses_at(point: Array) -> Array:
-        params[:] = point  # which is aligned
-        return held_out.losses(recipe.weights(params, fixed), offsets, aside, fused)
+    def held_out_loss(point: Array) -> float:
+        params[:] = point  # which `weights` are views of
+        found = held_out.losses(weights, offsets, aside, fused)
+        if (mean := float(found.mean())) < min(losses, default=math.inf):
+            losses[mean] = found
+        return mean
 
     gradient = Gradient(recipe, training, frequencies, fixed, rng, fused)
     batches = Batches(gradient, None, False, dtype=np.float32, fused_update=fused)
@@ -58,11 +63,12 @@ def learn(
     adam = AdamW(batch_size=recipe.batch_size, decay=recipe.decay)
     run = Averaging(adam, batches, per_epoch * recipe.batch_size, params, seed, steps * rounds)
     with serial_blas():
-        stop = train_until_no_gain(run, steps, RATE, lambda p: float(losses_at(p).mean()), patience)
-        losses = losses_at(stop.params)
+        stop = train_until_no_gain(run, steps, RATE, held_out_loss, patience)
+    params[:] = stop.params
     epochs = len(stop.rates) * steps / per_epoch
-    weights = recipe.weights(params, fixed)
-    return Learned(weights, offsets, losses, epochs, not stop.stalled, stop.interrupted)
+    return Learned(
+        weights, offsets, losses[stop.held_out_loss], epochs, not stop.stalled, stop.interrupted
+    )
 
 
 def _rounds(per_epoch: int, most_epochs: float | None) -> tuple[int, int]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from surefit.errors import InputError, counted, listing
 from surefit.kernels.primitives import Array
+from surefit.kernels.threads import serial_blas
 from surefit.models.specs import require_number
 from surefit.results import storage
 from surefit.text.corpus import Source, open_corpus
@@ -105,10 +106,11 @@ class TextModel:
             require_number("seed", seed, whole=True)
         sampling = Sampling(0 if greedy else temperature, top_k, top_p)
         context, written = self._context_of(prompt), prompt.split()
-        for uniform in np.random.default_rng(seed).random(words):
-            number = 1 + sampling.draw(self._predict(context)[0, 1:], uniform)
-            context[0, 1:], context[0, 0] = context[0, :-1], number
-            written.append(self.words[number])
+        with serial_blas():
+            for uniform in np.random.default_rng(seed).random(words):
+                number = 1 + sampling.draw(self._predict(context)[0, 1:], uniform)
+                context[0, 1:], context[0, 0] = context[0, :-1], number
+                written.append(self.words[number])
         return joined(written, self.vocabulary.by_character)
 
     def evaluate(self, corpus: Source) -> Evaluation:

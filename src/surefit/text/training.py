@@ -22,6 +22,7 @@ from surefit.verdicts.verdict import Verdict
 _LIMITS = {"context": 32, "max_words": 200_000, "embedding_dim": 512}
 _MOST_PARAMETERS = 50_000_000
 _MOST_EPOCHS = 1e6
+_MUCH_UNKNOWN = 0.15
 
 
 def train(
@@ -152,4 +153,9 @@ def _notes(vocabulary: Vocabulary, samples: Samples) -> tuple[str, ...]:
         notes.append("The text has no spaces between words, so each character counts as one.")
     if unknown := float(np.mean(samples.words == UNKNOWN)):
         notes.append(f"Rare words, which share the unknown token, are {unknown:.1%} of the text.")
+    if unknown > _MUCH_UNKNOWN:
+        notes.append(
+            "That token is easy to guess, so the perplexity flatters the model. Give more text, "
+            "or let more words into the vocabulary."
+        )
     return tuple(notes)

@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any
 
+import numpy as np
 from numba import types
 from numba.extending import overload
 from numba.np.arrayobj import populate_array
@@ -63,8 +64,14 @@ def _add_to_picked_rows(table: Any, picks: Any, values: Any) -> Any:
 @overload(matrices.transpose, jit_options=SHARED, strict=False)
 def _transpose(out: Any, values: Any) -> Any:
     def transpose(out: Any, values: Any) -> None:
-        for i in range(values.shape[1]):
-            for j in range(len(values)):
+        # Long rows can all fall on one set of the cache, which holds eight of them.
+        whole = len(values) // 8 * 8
+        for first in range(0, whole, 8):
+            for i in range(values.shape[1]):
+                for j in range(8):
+                    out[i, np.uint64(first + j)] = values[np.uint64(first + j), i]
+        for j in range(whole, len(values)):
+            for i in range(values.shape[1]):
                 out[i, j] = values[j, i]
 
     return transpose
