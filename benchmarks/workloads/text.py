@@ -13,14 +13,13 @@ from surefit.text.vocabulary import learn_vocabulary
 
 GOAL = 56
 EPOCHS = 2
-"""What either entrant needs to reach the goal. The last column says HIGHER if ours misses it."""
+"""The fewest whole epochs that reach the goal. The last column says HIGHER if ours misses it."""
 
 
 def stories():
     documents = text.Corpus.read(reference("text/tinystories.txt")).documents
-    return text.Corpus([d for k, d in enumerate(documents) if k % 10 != 9]), text.Corpus(
-        documents[9::10]
-    )
+    training = [story for k, story in enumerate(documents) if k % 10 != 9]
+    return text.Corpus(training), text.Corpus(documents[9::10])
 
 
 def torch_features(weights, contexts, training=False):
