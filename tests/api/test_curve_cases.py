@@ -61,8 +61,12 @@ def test_nist_with_no_start(reference):
 def test_the_gabor_optimum_with_no_start(reference):
     facts = json.loads((reference / "book" / "facts.json").read_text())
     points = facts["computed"]["gabor_6_3"]["stationary_points"]
-    best, second = [point for point in points if point["kind"] == "minimum"][:2]
+    best = min(points, key=lambda point: point["loss"])
     fit = sf.fit(sf.Curve("gabor"), reference / "book" / "gabor.csv", "y")
     assert fit.params == pytest.approx(best["phi"], rel=1e-7)
     assert fit.rss == pytest.approx(best["loss"], rel=1e-12)
-    assert 2 * fit.rows * fit.other_minima[0].loss == pytest.approx(second["loss"], rel=1e-9)
+    assert len(fit.other_minima) > 2
+    for params, loss in fit.other_minima:
+        assert fit.loss < loss == pytest.approx(fit.objective.loss(params))
+        assert fit.objective.gradient(params) == pytest.approx([0, 0], abs=1e-9)
+        assert np.linalg.eigvalsh(fit.objective.hessian(params)).min() > 0

@@ -35,8 +35,11 @@ def formula_of(model: Curve, dataset: Dataset) -> Formula:
 def surface(model: Curve, dataset: Dataset, layout: Any = None) -> CurveSurface:
     """`layout` is the bend of the loss. One that the data must set takes a fit to find."""
     formula = formula_of(model, dataset)
-    bend = layout or CurveProblem.of(model, formula, dataset, False).bend
-    if model.loss == "huber" and bend == math.inf:
+    problem = CurveProblem.of(model, formula, dataset, False)
+    bend = layout or problem.bend
+    if model.loss == "huber" and bend == math.inf and formula.tape is None:
+        bend = first_bend(problem)  # a Python function has no fit without a start
+    elif model.loss == "huber" and bend == math.inf:
         bend = solve(replace(model, search=True), dataset, "drop", None, 0).layout
     return CurveSurface(model, formula, dataset, bend)
 
@@ -127,6 +130,11 @@ def _finished(
     # The standard errors of Huber's loss rest on every row, and the plain test's on some.
     if ends.plain[k] and problem.bend == math.inf:
         return plain_minimum(problem, ends, k)
+    if (
+        ends.losses[k] < 1e-280
+        and 0 < np.abs(problem.sample(1000).rows()[1][TARGET]).max() < 1e-130
+    ):
+        raise InputError("The target is so small that its squares vanish. Use smaller units.")
     return settle(problem, ends.params[k])
 
 

@@ -23,7 +23,7 @@ from surefit.solvers.marquardt import FULL_PRECISION
 from surefit.verdicts.curve_words import ONE_START
 
 ALL_SEARCHED_UP_TO = 200
-_FRUITLESS_SEARCHES = 6
+_FRUITLESS_SEARCHES = 3
 _WIDEST = 4096
 _ROWS_AT_ONCE = 1 << 14
 _ROWS_IN_A_FIT = 2_000
@@ -135,7 +135,8 @@ def _search_the_worst(
             return
         fits.add(group, found := fit_one(group))
         done[group] = False
-        gained = isinstance(found, Fit) and found.loss < losses[group] * (1 - 1e-6)
+        # A gain of a few rows' worth is what some other valley always offers, by fitting noise.
+        gained = isinstance(found, Fit) and found.loss * (1 + 10 / found.rows) < losses[group]
         gains, fruitless = gains + gained, 0 if gained else fruitless + 1
 
 

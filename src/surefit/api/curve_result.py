@@ -39,6 +39,8 @@ class CurveFit(Fit):
         inference.require_inference(self, "intervals")
         reach = inference.critical_value(level, inference.t_freedom(self))
         surface: Any = self.objective.surface
+        if rows := self._fitted_rows():
+            rows.reduce(id, min)  # which refuses rows that have been changed since the fit
         problem, rise = surface.problem, reach**2 * self.dispersion / 2
         if inference.is_huber(self):
             # Only rows within the bend curve the loss, and the errors rest on all of them.

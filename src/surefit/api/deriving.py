@@ -12,7 +12,6 @@ from surefit.errors import InputError, listing, suggestion
 from surefit.models.curve import Curve, text_of
 from surefit.models.formulas.functions import step
 from surefit.models.formulas.parser import parse
-from surefit.models.formulas.recording import derivative
 from surefit.models.formulas.symbolic_models import Names, linear_scores, network_scores, row_loss
 from surefit.models.network import Network
 from surefit.models.specs import LinearModel, require_number
@@ -54,8 +53,8 @@ def _of_formula(text: str, wanted: list[str] | None) -> Derivation:
     # A ready-made formula's x is its input.
     usual = [name for name in found if text_of(text) is text or name != "x"]
     names, symbols = Names(found), _chosen(found, wanted or usual)
-    gradient = [derivative(value, symbol) for symbol in symbols]
-    hessian = {(j, k): derivative(gradient[j], symbols[k]) for j, k in _pairs(symbols)}
+    gradient = [value.diff(symbol) for symbol in symbols]
+    hessian = {(j, k): gradient[j].diff(symbols[k]) for j, k in _pairs(symbols)}
     return _tidied(symbols, names, {}, {}, names.new("f"), value, gradient, hessian, [])
 
 
@@ -68,11 +67,11 @@ def _of_model(
     stem = "f" if kind in ("linear", "huber") else "s"
     scores = [names.new(f"{stem}{k + 1 if count > 1 else ''}") for k in range(count)]
     loss = row_loss(kind, scores, names)
-    slopes = [[derivative(formula, symbol) for formula in formulas] for symbol in symbols]
+    slopes = [[formula.diff(symbol) for formula in formulas] for symbol in symbols]
     gradient = [_dot(loss.slopes, each) for each in slopes]
     hessian = {
         (j, k): _dot(slopes[j], [_dot(bends, slopes[k]) for bends in loss.bends])
-        + _dot(loss.slopes, [derivative(slope, symbols[k]) for slope in slopes[j]])
+        + _dot(loss.slopes, [slope.diff(symbols[k]) for slope in slopes[j]])
         for j, k in _pairs(symbols)
     }
     remarks = ["Σ adds over the n rows.", *filter(None, [loss.remark])]

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from surefit.data.columns import MISSING, Column, as_category
+from surefit.data.columns import MISSING, Column
 from surefit.data.dataset import Dataset
 from surefit.errors import InputError, listing, row_name
 from surefit.kernels.primitives import Array
@@ -24,10 +24,9 @@ class Grouping(NamedTuple):
 
 
 def group_rows(columns: list[Column], missing: str) -> Grouping:
-    columns = [as_category(column) for column in columns]
     absent = np.zeros(len(columns[0].values), bool)
-    for name, values, _ in columns:
-        absent |= values == MISSING
+    for name, values, levels in columns:
+        absent |= values != values if levels is None else values == MISSING
         if missing == "error" and absent.any():
             raise InputError(
                 f"Column {name!r} has a missing value in {row_name(int(absent.argmax()))}."
@@ -37,12 +36,12 @@ def group_rows(columns: list[Column], missing: str) -> Grouping:
         raise InputError(f"There are no groups: no row has a value in {listing(names)}.")
     order = np.lexsort([*(column.values for column in columns[::-1]), ~absent])
     first = int(np.count_nonzero(absent))
-    codes = np.array([column.values[order[first:]] for column in columns])
-    starts = np.append(0, 1 + np.flatnonzero((codes[:, 1:] != codes[:, :-1]).any(axis=0)))
-    labels = [
-        [(column.levels or ())[code] for code in own.tolist()]
-        for column, own in zip(columns, codes[:, starts])
-    ]
+    ordered = [column.values[order[first:]] for column in columns]
+    changes = np.any([values[1:] != values[:-1] for values in ordered], axis=0)
+    starts = np.append(0, 1 + np.flatnonzero(changes))
+    labels = [values[starts].tolist() for values in ordered]
+    for own, (_, _, levels) in zip(labels, columns):
+        own[:] = own if levels is None else [levels[code] for code in own]
     keys = labels[0] if len(labels) == 1 else list(zip(*labels))
     return Grouping(names, keys, order, np.append(first + starts, len(order)))
 

@@ -117,6 +117,10 @@ def exp(values: Values) -> Values:
     return namespace(values).exp(values)
 
 
+def expm1(values: Values) -> Values:
+    return namespace(values).expm1(values)
+
+
 def log(values: Values) -> Values:
     return namespace(values).log(values)
 
@@ -131,6 +135,10 @@ def sin(values: Values) -> Values:
 
 def cos(values: Values) -> Values:
     return namespace(values).cos(values)
+
+
+def tanh(values: Values) -> Values:
+    return namespace(values).tanh(values)
 
 
 def power(base: Values, exponent: Values) -> Values:

@@ -23,5 +23,5 @@ def _primitive(name: str) -> Callable[[Values], Values]:
 
 
 tan, asin, acos, atan = map(_primitive, ("tan", "asin", "acos", "atan"))
-sinh, cosh, tanh, asinh, atanh = map(_primitive, ("sinh", "cosh", "tanh", "asinh", "atanh"))
-erf, erfc, expm1 = map(_primitive, ("erf", "erfc", "expm1"))
+sinh, cosh, asinh, atanh = map(_primitive, ("sinh", "cosh", "asinh", "atanh"))
+erf, erfc = map(_primitive, ("erf", "erfc"))

@@ -10,8 +10,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from surefit.kernels import primitives, special
-from surefit.kernels.primitives import Array, Values, maximum, portable, where
+from surefit.kernels import special
+from surefit.kernels.primitives import (
+    Array,
+    Values,
+    cos,
+    exp,
+    expm1,
+    log,
+    log1p,
+    maximum,
+    portable,
+    power,
+    sin,
+    sqrt,
+    tanh,
+    where,
+)
 
 
 @portable
@@ -32,6 +47,16 @@ def _step(values: Values) -> Values:
 
 
 @portable
+def _reciprocal(values: Values) -> Values:
+    return 1.0 / values
+
+
+@portable
+def _softplus(values: Values) -> Values:
+    return maximum(values, 0.0) + log1p(exp(-abs(values)))
+
+
+@portable
 def _same(values: Values) -> Values:
     return values
 
@@ -40,15 +65,16 @@ BINARY: dict[str, Callable[..., Values]] = {
     "add": operator.add,
     "subtract": operator.sub,
     "multiply": operator.mul,
-    "divide": operator.truediv,
     "limit_product": _limit_product,
-    "power": primitives.power,
+    "power": power,
     "max": _larger,
 }
 OPERATIONS: dict[str, Callable[..., Values]] = {
     **BINARY,
-    **{name: getattr(primitives, name) for name in ("sqrt", "exp", "log", "log1p", "sin", "cos")},
+    **{each.__name__: each for each in (sqrt, exp, expm1, log, log1p, sin, cos, tanh)},
     **special.BY_C_NAME,
+    "reciprocal": _reciprocal,
+    "softplus": _softplus,
     "abs": abs,
     "step": _step,
     "copy": _same,
@@ -86,8 +112,11 @@ class Tape:
             row[:] = CODES[name], target, first, second, *(-int(flag) for flag in varying)
         return table
 
-    def results(self, x: Any, p: Any, stage: int = 0) -> list[Any]:
-        """The rows, on NumPy. `x[j]` and `p[k]` may be any arrays that broadcast together."""
+    def results(self, x: Any, p: Any, stage: int = 0, errors: Any = None) -> list[Any]:
+        """The rows, on NumPy. `x[j]` and `p[k]` may be any arrays that broadcast together.
+
+        `errors` gives a relative error to put into each step, to see what rounding can do.
+        """
         rows: list[Any] = [*[0.0] * self.rows, *x[::-1]]
         for name, function, target, first, second in self._calls:
             if name in BINARY:
@@ -98,6 +127,8 @@ class Tape:
                 rows[target] = p[first] if name == "scalar" else np.float64(first)
             elif stage < first:
                 break
+            if errors is not None and name not in ("number", "stage"):
+                rows[target] = rows[target] * (1 + next(errors))
         return rows
 
 

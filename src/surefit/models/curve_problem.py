@@ -6,6 +6,7 @@ import sys
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from surefit.data.dataset import Dataset, Features
 from surefit.data.memory import MemorySource, source_of
 from surefit.data.source import Pass, Source
 from surefit.kernels.columns import ALL_ROWS
-from surefit.kernels.primitives import Array, aligned_zeros, padded
+from surefit.kernels.primitives import EPSILON, Array, aligned_zeros, padded
 from surefit.kernels.threads import in_order
 from surefit.kernels.tiers import job_number, worth_compiling
 from surefit.models import curve_sums
@@ -27,8 +28,8 @@ from surefit.models.losses import huber
 from surefit.models.robust import HUBER_BEND
 
 _CELLS_IN_A_ROW = 2
-_POINTS_ACROSS = 504
-_POINTS_FOR_A_THREAD = 32 * _POINTS_ACROSS
+_POINTS_ACROSS = 1016
+_POINTS_FOR_A_THREAD = 16 * _POINTS_ACROSS
 
 _raw_basis = lru_cache(maxsize=16)(Basis.raw)
 _calls: defaultdict[Any, set[int]] = defaultdict(set)
@@ -179,6 +180,20 @@ class CurveProblem:
             return np.linalg.qr(np.vstack([first, second]), mode="r")
 
         return merge(self.source.reduce(factor, merge), np.zeros((len(params), len(params))))
+
+    def blur(self, params: Array) -> Any:
+        """The weighted length of the residuals' rounding, cancellation included, at each point."""
+        sample, points, tape = self.sample(200), self.points(params), self.formula.tape
+        (x, sides), rng = sample.rows(), np.random.default_rng(0)
+        if tape is None:
+            # Over so short a step, a second difference is nothing but noise.
+            ends = [self.formula.at(x, points * (1 + step), VALUE)[0] for step in (-1e-8, 0, 1e-8)]
+            change = (ends[0] + ends[2]) / 2 - ends[1]
+        else:
+            errors, p = rng.uniform(-EPSILON, EPSILON, (17, x.shape[1])), points.T[..., None]
+            change = tape.results(x, p, VALUE, cycle(errors))[0] - tape.results(x, p)[0]
+        squares = np.nan_to_num(np.square(change), posinf=0.0) @ sides[WEIGHT]
+        return np.sqrt(squares * self.source.count / sample.source.count)
 
     def constant_loss(self) -> float:
         """The summed loss of the weighted mean: the scale on which a loss is close."""

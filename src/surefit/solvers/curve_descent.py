@@ -20,7 +20,13 @@ from surefit.models.curve_sums import (
     sums_shape,
 )
 from surefit.models.losses import huber
-from surefit.solvers.marquardt import FULL_PRECISION, descend, is_plain_minimum, work_shape
+from surefit.solvers.marquardt import (
+    FULL_PRECISION,
+    LAST_STEP,
+    descend,
+    is_plain_minimum,
+    work_shape,
+)
 
 MOST_PASSES = 1000
 _SAMPLE_FROM, _SAMPLE_ROWS = 50_000, 4_000
@@ -122,20 +128,37 @@ def descend_from(
         rough = descend_from(problem.sample(_SAMPLE_ROWS), starts, most=min(most, 200))
         near = rough.plain > 0
         starts = np.where(near[:, None], rough.params, starts)
-    ends = [_descend(evaluate, *run, problem.limits, tolerance, most) for run in zip(starts, near)]
+    ends = [
+        _descend(evaluate, start, close, problem.limits, LAST_STEP if close else tolerance, most)
+        for start, close in zip(starts, near)
+    ]
     return Ends(*map(np.array, zip(*ends)))
 
 
 def _descend(
-    evaluate: Callable[..., None], start: Array, near: bool, limits: Array, *stop: Any
+    evaluate: Callable[..., None],
+    start: Array,
+    near: bool,
+    limits: Array,
+    tolerance: float,
+    most: int,
 ) -> tuple[Array, float, bool, Array]:
     count, params = len(start), start.copy()
     sums, work = np.zeros((2, *sums_shape(count))), np.empty(work_shape(count))
     spare, root = (sums[1], np.empty((2, count)), work), np.zeros((count, count))
     with np.errstate(all="ignore"):
-        exact = descend(evaluate, None, params, limits, sums[0], spare, stop[0], stop[1], near)
+        exact = descend(evaluate, None, params, limits, sums[0], spare, tolerance, most, near)
         plain = exact and is_plain_minimum(sums[0], params, limits, work, root)
-    return params, sums[0, TOTALS, LOSS], plain, root
+    loss = sums[0, TOTALS, LOSS]
+    if plain and tolerance == LAST_STEP:
+        # The sums have shown where the minimum is, so going there needs no further pass.
+        gradient, parts = sums[0, GRADIENT, :count], sums[0, GRAM:, :count]
+        step = -root @ np.linalg.solve(
+            root.T @ (parts[:count] + parts[count:]) @ root, gradient @ root
+        )
+        if (limits[0] < params + step).all() and (params + step < limits[1]).all():
+            params, loss = params + step, max(loss + gradient @ step / 2, 0.0)
+    return params, loss, plain, root
 
 
 def descend_held(
@@ -144,11 +167,12 @@ def descend_held(
     """The best point with p[k] at `value`, and its loss. `path` holds those for earlier values."""
     last, starts = path[-1], [path[-1]]
     if len(path) > 1:
-        # The path may go on as a line, or as a power.
+        # The path may go on as a line or as a power; or all may grow alike, as an edge sharpens.
         before = path[-2]
         starts.append(last + (last - before) * ((value - last[k]) / (last[k] - before[k])))
         power = np.log(value / last[k]) / np.log(last[k] / before[k])
         starts.append(last * (last / before) ** power)
+        starts.append(np.where(problem.formula.linear, last, last * (value / last[k])))
     points = problem.clipped(np.where(np.isfinite(starts), starts, last))
     points[:, k] = value
     ends = descend_from(problem.holding(k, points[0]), points, 1e-14, 60)

@@ -92,7 +92,8 @@ def principal_curvatures(hessian: Array) -> tuple[Array, Array]:
     """Eigenvalues after scaling to a unit diagonal, which removes units, and their directions."""
     lengths = np.sqrt(np.abs(hessian.diagonal()))
     lengths[~(lengths > 1e-150)] = 1.0
-    curvatures, axes = eigh(np.nan_to_num(hessian / lengths / lengths[:, None]), driver="evd")
+    scaled = np.clip(np.nan_to_num(hessian / lengths / lengths[:, None]), -1e100, 1e100)
+    curvatures, axes = eigh(scaled, driver="evd")
     return curvatures, axes / lengths[:, None]
 
 

@@ -17,6 +17,8 @@ from surefit.models.formulas.formula import BENDS, SLOPES
 LOWER, UPPER, LINEAR = range(3)
 FULL_PRECISION = 1e-19
 """A share of the loss: the gain that remains when about ten digits of each parameter are right."""
+LAST_STEP = 1e-12
+"""With this share left to gain, one step of Newton's reaches full precision."""
 
 _STEP, _SCALE, _HELD, _MATRIX = range(4)
 _FIRST_DAMPING, _LEAST_DAMPING, _MOST_DAMPING = 1e-3, 1e-14, 1e12
@@ -33,14 +35,16 @@ def magnitude(sums: Array, params: Array) -> float:
     """The summed squares of what goes into the residuals, which sets their rounding."""
     size = sums[TOTALS, TARGET_SQUARES]
     for k in range((len(sums) - GRAM) // 2):
-        size += sums[GRAM + k, k] * params[k] * params[k]
+        squares = sums[GRAM + k, k] * params[k] * params[k]
+        size += squares if squares < math.inf else 0.0
     return size
 
 
 @portable
-def rounding(sums: Array, params: Array) -> float:
-    """The least change in the loss that is not rounding."""
-    loss, blur = sums[TOTALS, LOSS], 4 * EPSILON * math.sqrt(magnitude(sums, params))
+def rounding(sums: Array, params: Array, known_blur: float) -> float:
+    """The least change in the loss that is not rounding. A blur is that of the residuals."""
+    loss = sums[TOTALS, LOSS]
+    blur = 4 * max(EPSILON * math.sqrt(magnitude(sums, params)), known_blur)
     return 16 * EPSILON * loss + blur * (math.sqrt(loss) + blur)
 
 
@@ -147,7 +151,8 @@ def descend(
     sums[TOTALS, LOSS] = math.inf
     damping, growth = _LEAST_DAMPING if near else _FIRST_DAMPING, 2.0
     expected, noise, last_small = math.inf, 0.0, math.inf
-    stage, exact, projected = BENDS if near else SLOPES, False, near
+    stage, exact, projected = SLOPES, False, near
+    wants_hessian = near or tolerance <= FULL_PRECISION
     for _ in range(most):
         fresh[:] = 0.0
         evaluate(rows, trial, stage, fresh)
@@ -170,7 +175,7 @@ def descend(
             if not first and expected > noise:
                 damping *= max(0.1, 1 - (2 * min(gain / expected, 1.0) - 1) ** 3)
             damping, growth = max(damping, _LEAST_DAMPING), 2.0
-            exact, noise = stage == BENDS, rounding(sums, params)
+            exact, noise = stage == BENDS, rounding(sums, params, 0.0)
         elif first or expected <= noise:
             break
         else:
@@ -189,10 +194,10 @@ def descend(
             else:
                 break
         finished = expected <= enough or 0.5 * last_small < expected <= noise
-        if damping >= _MOST_DAMPING or (finished and (exact or tolerance > FULL_PRECISION)):
+        if damping >= _MOST_DAMPING or (finished and (exact or not wants_hessian)):
             break
         last_small = expected if expected <= noise and exact else math.inf
-        close = expected <= max(_NEWTON_FROM * loss, noise) and tolerance <= FULL_PRECISION
+        close = wants_hessian and expected <= max(_NEWTON_FROM * loss, noise)
         stage = BENDS if close else SLOPES
     return exact
 
@@ -230,10 +235,10 @@ def is_plain_minimum(sums: Array, params: Array, limits: Array, work: Array, roo
             if (
                 bent
                 and not limits[LINEAR, j]
-                and not (visible and abs(step[j]) < 1e-6 * abs(params[j]))
+                and not (visible and abs(step[j]) < 1e-3 * abs(params[j]))
             ):
                 return False
             gain += 0.5 * step[j] * sums[GRADIENT, j]
-        if bent and not gain <= rounding(sums, params):
+        if bent and not gain <= rounding(sums, params, 0.0) + LAST_STEP * sums[TOTALS, LOSS]:
             return False
     return True

@@ -107,6 +107,8 @@ def _take_steps(
         if plan.looks_ahead:
             for at in packs(params):
                 probe[at] = look_ahead(params[at], mean[at], rate, plan.constants)
+                if plan.bounded:
+                    probe[at] = minimum(maximum(probe[at], state[_LOWER, at]), state[_UPPER, at])
         loss = gradient(data, order, start, stop, probe, slope)
         steepness = steepness_of(slope)
         if not abs(loss) + steepness < _HUGE:

@@ -8,10 +8,12 @@ import numpy as np
 from surefit.kernels.lengths import row_lengths
 from surefit.kernels.primitives import EPSILON, Array
 from surefit.models.curve_problem import CurveProblem
-from surefit.models.curve_sums import GRADIENT, GRAM, LOSS, TOTALS
+from surefit.models.curve_sums import GRADIENT, GRAM, LOSS, TARGET_SQUARES, TOTALS
 from surefit.models.formulas.formula import BENDS
 from surefit.solvers.curve_descent import descend_along, descend_from
+from surefit.solvers.line_methods import principal_curvatures
 from surefit.solvers.marquardt import magnitude, rounding
+from surefit.solvers.search.crowd import out_of_rounding, with_rounding
 from surefit.verdicts.curve_shape import (
     Bowl,
     Shape,
@@ -43,6 +45,8 @@ class Evidence:
     """Those that keep moving while the loss falls for ever."""
     diverging: list[int] = field(default_factory=list)
     """Those of them that grow without limit."""
+    vanishing: list[int] = field(default_factory=list)
+    """Those that lead by shrinking towards zero, where the formula has no value."""
     at_bounds: list[int] = field(default_factory=list)
     at_corner: bool = False
     lower: Array | None = None
@@ -55,7 +59,10 @@ def settle(problem: CurveProblem, params: Array) -> tuple[Array, Evidence]:
     with np.errstate(all="ignore"):
         scale = problem.constant_loss()
         for restart in range(_MOST_RESTARTS + 1):
-            params = _Inquiry(problem, params, scale).polished()
+            inquiry = _Inquiry(problem, params, scale)
+            if inquiry.is_rough():
+                inquiry = _Inquiry(problem, out_of_rounding(problem, params), scale)
+            params = inquiry.polished()
             inquiry = _Inquiry(problem, params, scale)
             if restart < _MOST_RESTARTS:
                 inquiry.tolerance = min(inquiry.tolerance, 1e-9 * inquiry.loss + inquiry.noise)
@@ -80,22 +87,37 @@ class _Inquiry:
         self.loss, self.gradient = float(sums[TOTALS, LOSS]), sums[GRADIENT, :count]
         gram = sums[GRAM : GRAM + count, :count]
         self.hessian = np.nan_to_num(gram + sums[GRAM + count :, :count], posinf=0.0, neginf=0.0)
-        self.size, self.noise = magnitude(sums, params), rounding(sums, params)
+        self.blur = problem.blur(params)
+        self.noise = rounding(sums, params, self.blur)
+        self.size, self.target_squares = magnitude(sums, params), sums[TOTALS, TARGET_SQUARES]
         self.tolerance = CLOSE * scale + self.noise
         low, high = problem.limits[:2]
         faint = np.sqrt(gram.diagonal() * (1e-16 * self.loss + 100 * EPSILON**2 * self.size))
         outwards = np.where(params <= low, self.gradient, -self.gradient)
-        pressed = (outwards > faint) | (outwards == math.inf) | (low == high)
-        on_bound = (params <= low) | (params >= high)
+        pressed, on_bound = (outwards > faint) | (low == high), (params <= low) | (params >= high)
+        for k in np.flatnonzero(on_bound & ~np.isfinite(outwards)):  # as for sqrt(a) at zero
+            inside = way_down(problem, params, np.eye(count)[k], self.loss, self.noise)
+            pressed[k] = problem.loss(inside) >= self.loss - self.noise
         self.free = ~(on_bound & pressed)
         self.found = Evidence(Verdict.UNVERIFIED, self.loss, np.zeros((count, 0)))
         self.found.at_bounds = np.flatnonzero(on_bound).tolist()
+
+    def is_rough(self) -> bool:
+        """Whether the formula loses so many digits here that a descent may have chased rounding."""
+        cancels = (
+            self.blur > 100 * EPSILON * math.sqrt(self.size) and not self.problem.formula.convex
+        )
+        return cancels and self.noise > 1e-6 * self.loss
 
     def polished(self) -> Array:
         axes = shape_at(self.problem, self.params, self.free).axes
         if not axes.shape[1]:
             return self.params
-        return descend_along(self.problem, self.params, axes, self.size)
+        point = descend_along(
+            self.problem, self.params, axes, self.size + (self.blur / EPSILON) ** 2
+        )
+        loss = with_rounding(self.problem, point, self.problem.loss(point))
+        return point if loss <= self.loss + self.noise else self.params
 
     def run(self) -> Evidence:
         shape = shape_at(self.problem, self.params, self.free)
@@ -117,6 +139,8 @@ class _Inquiry:
         )
         shape = shape_at(problem, params, self.free)
         found.root, bowl = shape.axes, bowl_at(problem, params, shape.axes)
+        if not self.free.any():
+            return self._conclude()
         stationary = bowl.gain <= self.tolerance
         if not stationary and self._falls_to(
             descend_from(problem, params[None], most=200).params[0]
@@ -124,17 +148,23 @@ class _Inquiry:
             return False
         if stationary and not shape.flat.size and self._holds(bowl).all():
             return self._conclude()
+        # Slopes that vanish, as that of a² does at zero, spoil the axes but not the Hessian.
+        raw = self._raw_bowl()
+        if raw.curvatures[0] > 1e-6 and raw.gain <= self.tolerance and self._holds(raw).all():
+            return self._conclude()
         lone = np.flatnonzero(self.free)
         alone = Bowl(
             np.eye(len(params))[:, lone], self.hessian.diagonal()[lone], self.gradient[lone]
         )
         loose, weakness = shape.tied, row_lengths(shape.axes) * shape.lengths
-        loose[lone] |= ~self._holds(alone)
+        misleading = ~self._holds(alone)
+        loose[lone] |= misleading
         ranked = np.argsort(-np.where(loose, math.inf, weakness), kind="stable")
         suspects = [k for k in ranked.tolist() if loose[k] or weakness[k] > _WEAK] or lone.tolist()
+        unseen = shape.tied | (np.abs(shape.lengths * params) < 1e-7 * math.sqrt(self.size))
         walks: dict[int, Walk] = {}
         for k in suspects[:_MOST_SUSPECTS]:
-            walks[k] = walk(problem, params, k, self.tolerance, bool(loose[k]))
+            walks[k] = walk(problem, params, k, self.tolerance, bool(unseen[k]))
             if walks[k].fate == Fate.FALLS and self._falls_to(walks[k].points[-1]):
                 return False
         k = min(walks, key=lambda k: walks[k].fate)
@@ -145,31 +175,36 @@ class _Inquiry:
             return True
         if walks[k].fate == Fate.RISES and len(suspects) <= _MOST_SUSPECTS:
             found.at_corner = problem.formula.has_corners and bool(loose.any())
-            if found.at_corner or (stationary and (bowl.curvatures > 0).all()):
+            # Huber's loss is quadratic only between one row's bend and the next.
+            regular = problem.bend < math.inf or not misleading.any()
+            curved = stationary and (bowl.curvatures > 0).all() and regular
+            if found.at_corner or curved:
                 return self._conclude()
         return False
 
+    def _raw_bowl(self) -> Bowl:
+        curvatures, axes = principal_curvatures(self.hessian[np.ix_(self.free, self.free)])
+        directions = np.zeros((len(self.params), len(curvatures)))
+        directions[self.free] = axes
+        return Bowl(directions, curvatures, self.gradient[self.free] @ axes)
+
     def _holds(self, bowl: Bowl) -> Array:
-        rise = 1000 * self.noise + 1e-8 * self.loss
+        rise = 1000 * self.noise + 1e-8 * self.loss + 1e-290
         return holds_nearby(self.problem, self.params, bowl, self.loss, rise)
 
     def _falls_to(self, point: Array, verdict: Verdict = Verdict.NOT_CONVERGED) -> bool:
-        fall = self.loss - self.problem.loss(point)
+        fall = self.loss - float(with_rounding(self.problem, point, self.problem.loss(point)))
         if fall > self.tolerance:
             self.found.verdict, self.found.lower, self.found.fall = verdict, point, fall
         return bool(fall > self.tolerance)
 
     def _is_saddle(self, shape: Shape) -> bool:
-        from surefit.solvers.line_methods import principal_curvatures
-
         bowl = bowl_at(self.problem, self.params, shape.axes)
         if not bowl.gain <= self.tolerance or not self.free.any():
             return False
         # The bowl lacks the directions in which every slope vanishes, as for a*b at zero.
-        curvatures, axes = principal_curvatures(self.hessian[np.ix_(self.free, self.free)])
-        direction = np.zeros(len(self.params))
-        direction[self.free] = axes[:, 0]
-        downwards = [direction] if curvatures[0] < -1e-9 else []
+        raw = self._raw_bowl()
+        downwards = list(raw.directions.T[raw.curvatures < -1e-9][:1])
         downwards += list(bowl.directions.T[bowl.curvatures < -1e-6][:1])
         ends = (way_down(self.problem, self.params, d, self.loss, self.noise) for d in downwards)
         return any(self._falls_to(end, Verdict.SADDLE) for end in ends)
@@ -185,18 +220,27 @@ class _Inquiry:
         change = np.abs(points[-1] - points[0])
         moved = change * shape.lengths > 1e-5 * math.sqrt(self.scale) + 1e-12 * math.sqrt(self.size)
         moved &= change > 1e-6 * np.abs(points[0])
+        if walked.fate == Fate.RUNS_AWAY:
+            # Where the curve has saturated, even a large change hardly shows in it.
+            moved |= (np.abs(points[-1] / points[-2]) > 2) & (np.abs(points[-2] / points[-3]) > 2)
         moved[k], self.free[k] = True, False
         if walked.fate == Fate.FLAT:
             found.tied = sorted({*found.tied, *np.flatnonzero(moved).tolist()})
             return
         found.drifting = sorted({*found.drifting, *np.flatnonzero(moved).tolist()})
         earlier, later = np.diff(np.abs(points[-3:]), axis=0)
-        growing = moved & (later > 0.8 * earlier) & (earlier > 0)
+        # A parameter that grows as a logarithm shows it only in its steady steps.
+        growing = ((later > 0.8 * earlier) & (earlier > 0)) | (np.abs(points[-1] / points[0]) > 4)
+        growing &= moved
+        if walked.fate == Fate.VANISHES:
+            found.vanishing.append(k)
         found.diverging = sorted({*found.diverging, *np.flatnonzero(growing).tolist()})
 
     def _conclude(self) -> bool:
         found, formula = self.found, self.problem.formula
-        if found.drifting:
+        if self.noise > 1e-2 * self.loss + CLOSE * self.scale + 1e-24 * self.target_squares:
+            found.verdict = Verdict.UNVERIFIED  # the loss itself is lost in rounding
+        elif found.drifting:
             found.verdict = Verdict.NO_FINITE_MINIMUM
         elif found.tied:
             # Where the formula has underflowed altogether, the loss is level but need not be least.

@@ -12,6 +12,7 @@ from surefit.models.curve_problem import CurveProblem
 from surefit.models.curve_sums import GRADIENT, GRAM
 from surefit.models.formulas.formula import BENDS
 from surefit.solvers.curve_descent import sums_along
+from surefit.solvers.line_methods import principal_curvatures
 
 
 class Shape(NamedTuple):
@@ -49,8 +50,11 @@ def usual_rank(problem: CurveProblem, params: Array, free: Array) -> int:
     if problem.formula.convex:
         return 0
     rng, sample = np.random.default_rng(0), problem.sample(2000)
-    points = shaken(np.tile(params, (4 if problem.formula.tape else 16, 1)), rng)
-    if problem.formula.tape:
+    points = shaken(np.tile(params, (4, 1)), rng)
+    if problem.formula.tape is None:
+        sizes = np.outer(10.0 ** np.arange(-18, 4, 2), params)
+        points = np.vstack([points, shaken(np.vstack([sizes, np.ones((4, len(params)))]), rng)])
+    else:
         x, sides = sample.rows()
         points = np.vstack([points, guess(sample, Guide(x, sides, sides[TARGET], rng), 16).params])
     points = np.where(free, points, params)
@@ -63,7 +67,7 @@ class Bowl(NamedTuple):
 
     directions: Array
     curvatures: Array
-    """Rising. Each is 1 where the residuals add nothing to JᵀWJ."""
+    """Rising, and scaled to be about 1."""
     slopes: Array
 
     @property
@@ -76,7 +80,7 @@ def bowl_at(problem: CurveProblem, params: Array, axes: Array) -> Bowl:
     count = axes.shape[1]
     sums = np.nan_to_num(sums_along(problem, params, axes, BENDS)[:, :count])
     hessian = np.clip(sums[GRAM : GRAM + count] + sums[GRAM + count :], -1e150, 1e150)
-    curvatures, turns = np.linalg.eigh(hessian)
+    curvatures, turns = principal_curvatures(hessian) if count else (np.ones(0), hessian)
     return Bowl(axes @ turns, curvatures, sums[GRADIENT] @ turns)
 
 

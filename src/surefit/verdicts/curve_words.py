@@ -70,16 +70,18 @@ def _tied(names: list[str]) -> str:
 
 
 def _runaway(found: Evidence, names: Sequence[str]) -> str:
-    growing = [names[k] for k in found.diverging]
-    fading = [names[k] for k in found.drifting if k not in found.diverging]
-    parts = []
-    if growing:
-        parts.append(f"{listing(growing)} {'grows' if len(growing) == 1 else 'grow'} without limit")
-    if fading:
-        ending = "nears" if len(fading) == 1 else "near"
-        parts.append(f"{listing(fading)} {ending} a value at which the formula breaks down")
+    def doing(chosen: list[int], verb: str, how: str) -> str:
+        ending = "s" if len(chosen) == 1 else ""
+        return f"{listing(names[k] for k in chosen)} {verb}{ending} {how}" if chosen else ""
+
+    following = [k for k in found.drifting if k not in found.diverging + found.vanishing]
+    parts = [
+        doing(found.diverging, "grow", "without limit"),
+        doing(found.vanishing, "shrink", "towards zero"),
+        doing(following, "move", "to match"),
+    ]
     return (
-        f"There is no best fit: the loss keeps falling as {' and '.join(parts)}. The data ask for "
-        "a limiting form of this curve, so fit a simpler formula, or fix or bound a parameter. "
-        "Predictions work, with stand-in values whose loss is close to the limit."
+        f"There is no best fit: the loss keeps falling as {', while '.join(filter(None, parts))}. "
+        "The data ask for a limiting form of this curve, so fit a simpler formula, or fix or bound "
+        "a parameter. Predictions work, with stand-in values whose loss is close to the limit."
     )

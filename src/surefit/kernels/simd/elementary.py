@@ -101,6 +101,21 @@ def _exp(x: Any) -> Any:
     return exp
 
 
+@overload(primitives.expm1, jit_options=INLINE, strict=False)
+def _expm1(x: Any) -> Any:
+    series = tuple(1 / math.factorial(k) for k in range(1, 16))
+    return lambda x: where(abs(x) < 0.5, x * polynomial(x, series), primitives.exp(x) - 1.0)
+
+
+@overload(primitives.tanh, jit_options=INLINE, strict=False)
+def _tanh(x: Any) -> Any:
+    def tanh(x: Values) -> Values:
+        fall = primitives.expm1(-2.0 * abs(x))
+        return where(x < 0.0, fall, -fall) / (2.0 + fall)
+
+    return tanh
+
+
 def _log_near(single: bool) -> tuple[float, float, tuple[float, ...]]:
     return *_ln2_in_two(single), tuple(2 / (2 * k + 1) for k in range(1, 5 if single else 11))
 

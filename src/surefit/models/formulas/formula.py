@@ -100,7 +100,7 @@ class Formula:
         """The value's tape with x and p changing places: one row of data, at many points."""
         from surefit.models.formulas.recording import record
 
-        return record([{0: self.expression}], self.names + self.fixed, self.inputs)
+        return record(self.expression, self.names + self.fixed, self.inputs)
 
 
 @lru_cache(maxsize=256)
@@ -109,31 +109,39 @@ def differentiate(
 ) -> Formula:
     from sympy import Symbol
 
+    from surefit.models.formulas.derivatives import Chain
     from surefit.models.formulas.functions import CORNERS
     from surefit.models.formulas.parser import parse
-    from surefit.models.formulas.recording import derivative, record
+    from surefit.models.formulas.recording import Recorder
 
     if len(names) > MOST_PARAMETERS:
         raise InputError(
             f"The formula has {len(names)} parameters, and the limit is {MOST_PARAMETERS}."
         )
     expression, symbols = parse(text).expression, [Symbol(name) for name in names]
-    slopes = [derivative(expression, symbol) for symbol in symbols]
+    recorder = Recorder(inputs, names + fixed)
+    chain, value, parameters = (
+        Chain(recorder),
+        recorder.value(expression),
+        [*map(recorder.value, symbols)],
+    )
+    slopes = chain.backwards(value, parameters)
     seconds = {
         (j, k): second
-        for j, slope in enumerate(slopes)
-        for k in range(j + 1)
-        if (second := derivative(slope, symbols[k])) != 0
+        for k, parameter in enumerate(parameters)
+        for j, second in enumerate(chain.forwards(slopes[k:], parameter), k)
+        if second is not None
     }
     cornered = {symbol for corner in expression.atoms(*CORNERS) for symbol in corner.free_symbols}
     linear = _linear_set([k for k, each in enumerate(symbols) if each not in cornered], seconds)
-    stages = [
-        {0: expression},
-        {1 + k: slopes[k] for k in linear},
-        {1 + k: slope for k, slope in enumerate(slopes) if k not in linear},
-        dict(enumerate(seconds.values(), 1 + len(names))),
-    ]
-    tape = record(stages, inputs, names + fixed)
+    rows = {
+        1 + k: recorder.line("number", 0.0) if each is None else each
+        for k, each in enumerate(slopes)
+    }
+    first = {1 + k: rows.pop(1 + k) for k in linear}
+    tape = recorder.tape(
+        [{0: value}, first, rows, dict(enumerate(seconds.values(), 1 + len(names)))]
+    )
     pairs = np.array(list(seconds), np.int64).reshape(-1, 2)
     is_linear = np.isin(np.arange(len(names)), linear)
     has_corners = not cornered.isdisjoint(symbols)

@@ -34,14 +34,21 @@ sigmoid: Any = _function(
 softplus = _function("softplus", lambda z: sympy.log(1 + sympy.exp(z)), sigmoid)
 larger = _function("max", sympy.Max, lambda a, b: step(a - b), lambda a, b: 1 - step(a - b))
 smaller = _function("min", sympy.Min, lambda a, b: step(b - a), lambda a, b: 1 - step(b - a))
+# SymPy's own take exponentially long to nest, since they ask whether their arguments are real.
+sinh: Any = _function("sinh", sympy.sinh, lambda z: cosh(z))
+cosh: Any = _function("cosh", sympy.cosh, sinh)
+tanh: Any = _function("tanh", sympy.tanh, lambda z: 1 - tanh(z) ** 2)
 
 CORNERS = (step, sign, absolute, relu, larger, smaller)
 
-_FROM_SYMPY = "exp log sqrt sin cos tan asin acos atan sinh cosh tanh asinh atanh erf erfc"
+_FROM_SYMPY = "exp log sqrt sin cos tan asin acos atan asinh atanh erf erfc"
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     **{name: getattr(sympy, name) for name in _FROM_SYMPY.split()},
-    **{each.__name__: each for each in (*CORNERS, sigmoid, softplus, log1p, expm1)},
+    **{
+        each.__name__: each
+        for each in (*CORNERS, sigmoid, softplus, sinh, cosh, tanh, log1p, expm1)
+    },
     **{f"arc{name}": getattr(sympy, f"a{name}") for name in ("sin", "cos", "tan", "sinh", "tanh")},
     "ln": sympy.log,
     "log2": lambda z: sympy.log(z) / sympy.log(2),
@@ -54,9 +61,7 @@ SPELT_OUT: dict[str, Callable[..., Any]] = {
     "sign": lambda z: step(z) - step(-z),
     "relu": lambda z: larger(z, 0),
     "sigmoid": lambda z: 1 / (1 + sympy.exp(-z, evaluate=False)),
-    "softplus": lambda z: larger(z, 0) + log1p(sympy.exp(-absolute(z))),
     "min": lambda a, b: -larger(-a, -b),
     "cot": lambda z: sympy.Pow(sympy.tan(z, evaluate=False), -1, evaluate=False),
-    "coth": lambda z: sympy.Pow(sympy.tanh(z, evaluate=False), -1, evaluate=False),
 }
 """The functions that are not operations of a tape, in terms of those that are."""

@@ -37,7 +37,7 @@ class Part:
         from surefit.models.formulas.recording import record
 
         formula = self.formula
-        return record([{0: self.expression}], formula.inputs, formula.names + formula.fixed)
+        return record(self.expression, formula.inputs, formula.names + formula.fixed)
 
     def value(self, x: Any, p: Any) -> Any:
         return self.tape.results(x, p)[0]

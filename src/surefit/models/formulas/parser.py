@@ -32,7 +32,8 @@ _OPERATORS = {
     ast.Mult: operator.mul,
     ast.Div: operator.truediv,
 }
-_LARGEST_EXACT_POWER = 64
+_LARGEST_EXACT = 10_000
+_UNUSABLE = "this constant is too large or small, or is not real."
 
 
 class Parsed(NamedTuple):
@@ -49,8 +50,8 @@ def parse(text: str) -> Parsed:
     if not text.strip():
         raise InputError("The formula is empty.")
     reader = _Reader(text)
-    # Multiplying out 0.06*(t - t0) would round away the digits of a large t.
-    with sympy.core.parameters.distribute(False):
+    # A caller may have turned this off, and SymPy then recurses for ever on sin(-a - b).
+    with sympy.core.parameters.distribute(True):
         return Parsed(reader.build(reader.tree(), 0), tuple(reader.names))
 
 
@@ -108,17 +109,19 @@ class _Reader:
     def build(self, node: ast.expr, depth: int) -> Any:
         token = self.token(node.col_offset)
         self.check_depth(token, depth)
+        try:
+            return self.checked(token, self.combined(node, token, depth))
+        except ArithmeticError:
+            raise self.fault(token, _UNUSABLE) from None
+
+    def combined(self, node: ast.expr, token: re.Match[str], depth: int) -> Any:
         match node:
             case ast.Name():
                 value = self.leaf(token)
             case ast.UnaryOp(ast.USub() | ast.UAdd() as sign, operand):
                 value = self.build(operand, depth + 1) * (-1 if type(sign) is ast.USub else 1)
             case ast.BinOp(left, ast.Pow(), right):
-                base, exponent = self.build(left, depth + 1), self.build(right, depth + 1)
-                # An exact 9**(9**9) would fill the memory before it could be refused.
-                if exponent.is_Rational and max(abs(exponent.p), exponent.q) > _LARGEST_EXACT_POWER:
-                    exponent = sympy.Float(exponent)
-                value = base**exponent
+                value = self.build(left, depth + 1) ** self.build(right, depth + 1)
             case ast.BinOp():
                 value = self.chain(node, depth)
             case ast.Call(ast.Name(), arguments, []):
@@ -127,7 +130,7 @@ class _Reader:
                 raise self.fault(token, "an operator such as * is missing between the brackets.")
             case _:
                 raise self.fault(token, "only arithmetic and calls of functions are allowed.")
-        return self.checked(token, value)
+        return value
 
     def chain(self, node: ast.expr, depth: int) -> Any:
         """a + b - c nests to the left in Python's tree, but is one level to a reader."""
@@ -146,8 +149,7 @@ class _Reader:
     def leaf(self, token: re.Match[str]) -> Any:
         if token["number"]:
             number = float(token[0])
-            whole = number.is_integer() and number < 1e15
-            return sympy.Integer(number) if whole else sympy.Float(number)
+            return sympy.Integer(number) if number.is_integer() else sympy.Float(number)
         if token["name"] in ("pi", "π"):
             return sympy.pi
         name = token["name"] or token["quoted"]
@@ -172,13 +174,11 @@ class _Reader:
             constants.add(value)
         for constant in constants:
             try:
-                usable = math.isfinite(float(constant))
-            except (TypeError, OverflowError):
+                usable = 0 < abs(float(constant)) < math.inf or constant.is_zero
+            except TypeError:
                 usable = False
-            if constant.is_Rational:
-                usable &= constant.q.bit_length() < 2000
-            elif constant.is_Float and constant:
-                usable &= bool(abs(constant) > 5e-324)
             if not usable:
-                raise self.fault(token, "this constant is too large or small, or is not real.")
-        return value
+                raise self.fault(token, _UNUSABLE)
+        # An exact 9**(9**9) would fill the memory before it could be refused.
+        long = [c for c in constants if c.is_Rational and max(abs(c.p), c.q) > _LARGEST_EXACT]
+        return value.xreplace({constant: sympy.Float(float(constant)) for constant in long})

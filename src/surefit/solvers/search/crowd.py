@@ -5,7 +5,7 @@ valleys apart: `marquardt` finishes the few that matter.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -48,9 +48,14 @@ def projected(problem: CurveProblem, params: Array, afresh: bool = True) -> Crow
 
 def descended(problem: CurveProblem, params: Array, steps: int, to_beat: float = math.inf) -> Crowd:
     """Where each point is after some steps. One that cannot come near `to_beat` stops early."""
-    params, every = params.copy(), np.arange(params.shape[1])
+    first, params = params, params.copy()
+    every, nonlinear = np.arange(params.shape[1]), ~problem.formula.linear
     sums = problem.sums_each(params, SLOPES)
     losses, damping = _losses(sums, params), np.full(len(params), _FIRST_DAMPING)
+    rough = np.zeros(len(params), bool)
+    if to_beat < math.inf:
+        plain, losses = losses, with_rounding(problem, params, losses)
+        rough = losses > (1 + 1e-11) * plain
     active, has_linear = np.flatnonzero(losses < math.inf), problem.formula.linear.any()
     for taken in range(steps):
         if not len(active):
@@ -60,6 +65,9 @@ def descended(problem: CurveProblem, params: Array, steps: int, to_beat: float =
         trial = projected(problem, trial, afresh=False).params if has_linear else trial
         fresh = problem.sums_each(trial, SLOPES)
         before, after = losses[active], _losses(fresh, trial)
+        far = (np.abs(np.log10(np.abs(trial / first[active]))) > 2) @ nonlinear | rough[active]
+        if (far := far & (after < before)).any():
+            after[far] = with_rounding(problem, trial[far], after[far])
         better, level = after < before, np.abs(after - before) <= _SETTLED * before
         moved = active[better]
         params[moved], sums[moved], losses[moved] = trial[better], fresh[better], after[better]
@@ -72,6 +80,20 @@ def descended(problem: CurveProblem, params: Array, steps: int, to_beat: float =
             settled |= reach > 1.01 * to_beat
         active = active[~settled & (damping[active] < _MOST_DAMPING)]
     return Crowd(params, losses)
+
+
+def with_rounding(problem: CurveProblem, params: Array, losses: Any) -> Array:
+    """Far out, a formula may be little but rounding, which can fit the data by luck."""
+    return _finite(np.square(np.sqrt(losses) + problem.blur(params)))
+
+
+def out_of_rounding(problem: CurveProblem, params: Array) -> Array:
+    """The best point, rounding counted, that differs by decades in one nonlinear parameter."""
+    factors = 10.0 ** np.arange(-16, 16.1, 0.5)
+    changed = np.eye(len(params), dtype=bool)[~problem.formula.linear]
+    points = np.where(changed, params * factors[:, None, None], params).reshape(-1, len(params))
+    points = np.vstack([params, projected(problem, problem.clipped(points)).params])
+    return points[with_rounding(problem, points, problem.losses(points)).argmin()]
 
 
 def _finite(losses: Array) -> Array:

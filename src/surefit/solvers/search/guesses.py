@@ -99,7 +99,7 @@ class _Drawing:
         return _Goal(site, self.terms[-1], size, self.chance(0.5), level, False, within)
 
     def parameter(self, part: Part, goal: _Goal) -> None:
-        (k,), values = part.parameters, self.spread(1) if goal.size is None else goal.size
+        (k,), values = part.parameters, self.unsized(goal.site) if goal.size is None else goal.size
         if not goal.signed:
             values = np.where(self.chance(0.5), np.abs(values), values)
         low, high = self.limits[:2, k]
@@ -108,6 +108,12 @@ class _Drawing:
         self.values[k] = values
         self.known.add(k)
         goal.term.append(k)
+
+    def unsized(self, site: Site) -> Array:
+        """Where the formula leaves a size open, it is likely a power of a distance in the data."""
+        anchor, probe = site.x[self.rng.integers(len(site.x))]
+        powers = self.rng.choice([0, 0, 1, 1, -1, -1, 2, -2], self.count)
+        return self.spread(0.7) * np.abs(probe - anchor * self.chance(0.7)) ** powers
 
     def bounded(self, values: Array, low: float, high: float) -> Array:
         values = np.where((low <= values) & (values <= high), values, -values)
@@ -146,9 +152,9 @@ class _Drawing:
         if goal.size is None and not goal.within:
             goal = self.fresh("sum", None)
         done = [each for each in terms if not self.is_open(each)]
-        waiting = sorted(
-            set(terms) - set(done), key=lambda t: (not t.inputs, t.size, terms.index(t))
-        )
+        # A term with a size of its own sets that of the others, and a constant comes last.
+        waiting = [each for each in terms if each not in done]
+        waiting.sort(key=lambda each: (not each.inputs, self.freedom(each), each.size))
         for each in waiting:
             if self.is_open(each):
                 rest = self.at(done, goal.site, np.add) if done else None

@@ -59,7 +59,9 @@ class Guide:
         summed, step = self._spectra[column]
         kind, within, harmonic = self.rng.random((3, count))
         peaks = self._drawn(summed, count) + within - 0.5
-        # The peak may be a harmonic of the angle in the formula, as in sin(x)², or the reverse.
+        # A product of waves shows as their sum and difference, and sin(x)² as twice the angle.
+        mixed = np.abs(peaks + np.where(harmonic < 0.3, -1, 1) * np.roll(peaks, 1)) / 2
+        peaks = np.where((harmonic > 0.15) & (harmonic < 0.45), mixed, peaks)
         peaks *= np.where(harmonic < 0.1, 0.5, np.where(harmonic > 0.95, 2.0, 1.0))
         chosen = np.where(kind < 0.7, peaks, 0.5 * (2 * len(summed)) ** within)
         return step * np.minimum(chosen, len(summed) - 1)
@@ -71,7 +73,8 @@ class Guide:
             return np.arange(1.0, 3.0), 1.0
         span, gaps = values[-1] - values[0], np.sort(np.diff(values))
         # Uneven spacing resolves frequencies beyond the limit that the mean spacing would set.
-        bins = min(round(span / gaps[len(gaps) // 8]), 8 * len(values), _MOST_BINS)
+        close = gaps[max(len(gaps) // 40, min(len(gaps) // 8, 10))]
+        bins = round(min(span / close, 8 * len(values), _MOST_BINS))
         places = np.rint((self.x[column] - values[0]) * (bins / span)).astype(int)
         roots = np.sqrt(self.sides[WEIGHT])
         centred = self.misfit - roots * (self.misfit @ roots / (roots @ roots))
@@ -95,5 +98,5 @@ class Guide:
         """Whether neighbouring residuals are related, beyond what chance would give."""
         ranks = self.misfit.argsort().argsort() - (len(self.misfit) - 1) / 2
         ordered = ranks[self.x.argsort(axis=1)]
-        related = np.abs((ordered[:, 1:] * ordered[:, :-1]).sum(axis=1)).max()
-        return bool(related * math.sqrt(len(ranks)) > 2.5 * (ranks @ ranks))
+        related = np.abs([np.vecdot(ordered[:, lag:], ordered[:, :-lag]) for lag in (1, 2)]).max()
+        return bool(related * math.sqrt(len(ranks)) > 2.6 * (ranks @ ranks))

@@ -43,6 +43,7 @@ class _Search:
         self.x, self.sides = problem.rows()
         target, weights = self.sides[TARGET], self.sides[WEIGHT]
         self.first_guide = Guide(self.x, self.sides, target - np.median(target), self.rng)
+        self.constant_loss = problem.constant_loss()
         self.floor = 1e-22 * float(weights @ np.square(target))
         self.nonlinear = np.flatnonzero(~problem.formula.linear).tolist()
         self.terms = [self.nonlinear]
@@ -76,7 +77,8 @@ class _Search:
 
     def _patience(self, guide: Guide) -> int:
         """How many fruitless rounds end the search."""
-        doubts = 2 * guide.shows_pattern() + (self._reached() < 4)
+        poor = self._least() > self.constant_loss / 2
+        doubts = 2 * guide.shows_pattern() + 2 * poor + (self._reached() < 4)
         return doubts + min(max(len(self.nonlinear) - 2, 0), 3) * (1 + (doubts > 1))
 
     def _follow_start(self) -> None:
