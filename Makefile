@@ -2,10 +2,13 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint benchmark
+.PHONY: demo examples test lint benchmark
 
 demo: $(VENV)/.core
 	$(BIN)/surefit demo
+
+examples: $(VENV)/.torch
+	$(BIN)/python -m examples $(ONLY)
 
 test: $(VENV)/.test
 	$(BIN)/pytest -q -n auto

@@ -61,16 +61,16 @@ def test_names_stay_text():
 @pytest.mark.parametrize(
     ("model", "x", "y", "optimizer", "figures"),
     [
-        (sf.Curve("a*exp(-x/tau)"), [0, 1, 2, 3], [4, 2, 1.1, 0.5], None, 4),
+        (sf.Curve("a*exp(-x/tau)"), [0, 1, 2, 3], [4, 2, 1.1, 0.5], None, 3),
         (sf.Linear(), [1, 1], [2, 2], None, 4),
         (sf.Linear(), [1, 2, 4], [1, 3, 2], sf.GradientDescent(9), 5),
         (sf.Poisson(), {"kind": list("aabb")}, [0, 0, 2, 3], None, 4),
-        (sf.Network(3), *table(40, 1, 3), sf.Adam(steps=20), None),
+        (sf.Network(3), *table(40, 1, 3), sf.Adam(steps=20), 4),
     ],
 )
 def test_every_figure_is_drawn_for_awkward_fits(model, x, y, optimizer, figures):
     page = Page(sf.fit(model, x, y, optimizer=optimizer).report())
-    assert "Not drawn" not in page.text and len(page.figures) == (figures or 4)
+    assert "Not drawn" not in page.text and len(page.figures) == figures
 
 
 def test_a_large_table_gives_a_small_page_and_a_saved_fit_a_shorter_one(tmp_path):

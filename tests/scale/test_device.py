@@ -131,3 +131,10 @@ def test_the_command_takes_a_device(card, tmp_path, monkeypatch):
     assert status == 2
     assert "There is no GPU to use" in message
     assert "Leave out --device cuda" in message
+
+
+def test_rows_on_the_card_can_be_drawn(card):
+    x = np.random.default_rng(0).normal(size=(60, 2))
+    found, usual = (sf.fit(sf.Linear(), put(x[:, :1]), put(x[:, 1])) for put in (card, np.array))
+    assert found.report().count("<img") == usual.report().count("<img") == 4
+    assert np.allclose(*(fit.landscape([0, 1], [2, 3]).loss for fit in (found, usual)))

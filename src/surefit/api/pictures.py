@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from surefit.api.landscape import Landscape
     from surefit.plots.sample import Sample
 
-_MOST_CELLS_FOR_A_LANDSCAPE = 2_000_000
+_MOST_CELLS_FOR_A_LANDSCAPE = 200_000
 _MOST_PARAMETERS_FOR_A_LANDSCAPE = 500
 
 

@@ -24,7 +24,8 @@ def losses_at(surface: Surface, points: Array) -> Array:
 
 def affordable_points(surface: Surface) -> int:
     """About how many losses a second or two buys. It depends on the sizes alone."""
-    call = 0 if hasattr(surface, "losses") else _CELLS_IN_A_CALL
+    elsewhere = getattr(getattr(surface, "dataset", None), "home", None) is not None
+    call = _CELLS_IN_A_CALL * (20 if elsewhere else not hasattr(surface, "losses"))
     return _AFFORDABLE_CELLS // (surface.rows * len(surface.names) + call)
 
 

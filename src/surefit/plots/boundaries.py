@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib.colors import Normalize
 from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
 
 from surefit.errors import InputError
 from surefit.kernels.primitives import Array
@@ -41,7 +43,7 @@ def draw_boundary(ax: Any, sample: Sample, features: Sequence[str]) -> None:
 
 
 def _across(values: Array) -> Array:
-    margin = 0.06 * np.ptp(values) or 0.06 * abs(values[0]) or 1.0
+    margin = max(0.06, 0.6 / len(values)) * (np.ptp(values) or abs(values[0]) or 1.0)
     return np.linspace(values.min() - margin, values.max() + margin, _SIDE)
 
 
@@ -49,10 +51,14 @@ def _draw_prediction(
     ax: Any, sample: Sample, points: list[Array], x: Array, y: Array, scores: Array
 ) -> None:
     values = expected(sample.record, scores).reshape(_SIDE, _SIDE)
-    scale = {"cmap": "viridis", "vmin": points[2].min(), "vmax": points[2].max()}
+    scale: dict[str, Any] = {"cmap": "viridis", "norm": Normalize(points[2].min(), points[2].max())}
     image = ax.pcolormesh(x, y, values, shading="gouraud", rasterized=True, **scale)
     ax.figure.colorbar(image, ax=ax, label=literal(sample.record.target))
-    draw_contours(ax, x, y, np.clip(values, scale["vmin"], scale["vmax"]), 7, colors="white")
+    levels = MaxNLocator(8).tick_values(points[2].min(), points[2].max())
+    if np.nanmax(values) - np.nanmin(values) > 1e-9 * np.ptp(levels):
+        draw_contours(ax, x, y, values, levels, colors="white", linestyles="solid")
+    if len(points[2]) <= 500:
+        scale.update(edgecolors="black", linewidths=0.7)
     draw_points(ax, points[0], points[1], color=None, c=points[2], alpha=1, **scale)
 
 

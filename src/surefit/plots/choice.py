@@ -38,7 +38,8 @@ def figures_for(
     record: Record, sample: Sample | None, landscape: Callable[[Any], None] | None
 ) -> list[Exhibit]:
     exhibits = [] if sample is None else _of_rows(sample)
-    if record.model.kind != "network":
+    # The size of a curve's parameter beside zero says little, but may be all there is to draw.
+    if record.model.kind != "network" and not (record.model.kind == "curve" and exhibits):
         advice = "Where an interval crosses zero, the data do not settle the sign."
         exhibits.append(Exhibit("The estimates", advice, partial(draw_coefficients, record=record)))
     if record.history is not None:

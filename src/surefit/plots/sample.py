@@ -36,6 +36,7 @@ class Sample:
 
     @classmethod
     def of(cls, record: Record, dataset: Dataset) -> "Sample":
+        total, dataset = dataset.count, dataset.at_hand()
         count = min(MOST_ROWS, max(_MOST_CELLS // (len(dataset.features.names) + 1), 200))
         rows = np.arange(min(dataset.count, count))
         if dataset.count > count:
@@ -45,7 +46,7 @@ class Sample:
         weights, sigma, offset = (None if side is None else side.values[rows] for side in sides)
         target = dataset.target.values[rows].astype(float if record.classes is None else int)
         table = table_of_rows(dataset.features, rows)
-        return cls(record, table, target, dataset.count, weights, sigma, offset)
+        return cls(record, table, target, total, weights, sigma, offset)
 
     @classmethod
     def read(cls, record: Record, data: Any, target: Any) -> "Sample":

@@ -14,7 +14,7 @@ from surefit.plots.marks import draw_curve
 from surefit.plots.style import add_legend, literal, run_style
 
 _BANDS = 14
-_MOST_DOTS = 90
+_LEAST_MARKED_STEP = 0.018
 _MARKS: dict[str, dict[str, Any]] = {
     "lowest minimum": {"marker": "*", "markersize": 14, "color": "white"},
     "minimum": {"marker": "o", "markersize": 7, "color": "white"},
@@ -30,6 +30,7 @@ def draw_surface(ax: Any, x: Array, y: Array, loss: Array) -> None:
         raise InputError("A heat map needs at least two values along each axis.")
     across, up = np.argsort(x), np.argsort(y)
     x, y, loss = x[across], y[up], loss[np.ix_(up, across)]
+    x, y, loss = _refined(x, y, loss)
     levels = _levels(loss[np.isfinite(loss)])
     beyond = bool((loss > levels[-1]).any())
     shown = np.ma.masked_invalid(np.clip(loss, levels[0], 2 * levels[-1] - levels[0]))
@@ -47,6 +48,21 @@ def draw_surface(ax: Any, x: Array, y: Array, loss: Array) -> None:
     ax.locator_params(nbins=5, steps=[1, 2, 5, 10])
     ax.spines[:].set_visible(True)
     ax.set(xlim=(x[0], x[-1]), ylim=(y[0], y[-1]))
+
+
+def _refined(x: Array, y: Array, loss: Array) -> tuple[Array, Array, Array]:
+    """Straight lines between the points of a coarse grid would break a narrow valley into beads."""
+    distinct = (np.diff(x) > 0).all() and (np.diff(y) > 0).all()
+    if min(loss.shape) < 15 or max(loss.shape) > 100 or not (distinct and np.isfinite(loss).all()):
+        return x, y, loss
+    from scipy.interpolate import RectBivariateSpline
+
+    across, up = (np.linspace(each[0], each[-1], 200) for each in (x, y))
+    smooth = RectBivariateSpline(y, x, loss)(up, across)
+    # Beside a cliff a spline rings, and would invent valleys.
+    if smooth.min() < loss.min() - 0.02 * (np.median(loss) - loss.min()):
+        return x, y, loss
+    return across, up, np.clip(smooth, loss.min(), loss.max())
 
 
 def _levels(losses: Array) -> Array:
@@ -89,12 +105,10 @@ def draw_overlays(
     for k, (label, points) in enumerate(paths.items()):
         # A diverging run's coordinates would overflow the renderer.
         points = np.clip(points, low - 1e4 * (high - low), high + 1e4 * (high - low))
-        look = run_style(k) | {
-            "markeredgecolor": "white",
-            "markeredgewidth": 0.5,
-            "markersize": 4.5,
-        }
-        look.update(linewidth=1.6, markevery=1 if len(points) <= _MOST_DOTS else [-1])
+        # A step gets a marker only if that would not touch its neighbour's.
+        apart = np.abs(np.diff(points, axis=0) / (high - low)).max(axis=1) > _LEAST_MARKED_STEP
+        look = run_style(k) | {"markevery": [*np.flatnonzero(apart), -1], "linewidth": 1.6}
+        look.update(markeredgecolor="white", markeredgewidth=0.5, markersize=5)
         ax.plot(*points.T, color="white", linewidth=3, alpha=0.85, zorder=3)
         handles.append(draw_curve(ax, points[:, 0], points[:, 1], label=literal(label), **look))
     if paths:
