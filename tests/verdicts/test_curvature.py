@@ -160,6 +160,6 @@ def test_convexity_of_models():
     x, y = table(40, 1, 0)
     for model in (sf.Linear(l1=0.1), sf.Linear(loss="huber"), sf.Curve("a*sin(x) + b")):
         assert sf.Objective(model, x, y).convexity().convex is True
-    for model in (sf.Network(2), sf.Network(100), sf.Curve("a*sin(b*x)")):
+    for model in (sf.Network(2), sf.Network(100), sf.Curve(lambda x, a, b: a * np.sin(b * x))):
         assert sf.Objective(model, x, y).convexity().convex is False
     assert sf.Objective(sf.Logistic(firth=True), x, y > y.mean()).convexity().convex is not True

@@ -189,7 +189,8 @@ class Objective:
         surface: Any = self.surface
         if hasattr(surface, "dataset"):
             model = surface.model
-            fields = family_of(model).solve(model, surface.dataset, "drop", None, 0).fields
+            start = surface.start(0) if callable(getattr(model, "formula", None)) else None
+            fields = family_of(model).solve(model, surface.dataset, "drop", start, 0).fields
             if list(fields["names"]) == list(surface.names):
                 return np.asarray(fields["params"])
         from surefit.results.lowest import lowest_nearby
