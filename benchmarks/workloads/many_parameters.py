@@ -68,13 +68,13 @@ def text(rows=100_000, words=100_000, classes=2):
     return ridge_entrants(x, x, y, classes)
 
 
-@workload("Sparse lasso, 50,000 x 50,000")
+@workload("Sparse lasso, 20,000 x 20,000")
 def sparse_lasso():
     import skglm
     from sklearn.linear_model import Lasso
 
-    x, y = documents(50_000, 50_000, 0)
-    l1 = 0.003 * np.abs(x.T @ (y - y.mean())).max() / len(y)
+    x, y = documents(20_000, 20_000, 0)
+    l1 = 0.01 * np.abs(x.T @ (y - y.mean())).max() / len(y)
     peers = {
         "scikit-learn": lambda tol: Lasso(l1, tol=tol),
         "skglm": lambda tol: skglm.Lasso(l1, tol=tol),

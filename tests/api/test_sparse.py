@@ -8,12 +8,12 @@ import surefit as sf
 from surefit.results import linear_predictor
 
 
-def problem(model, rows=300, columns=12):
+def problem(model, rows=300, columns=12, classes=3):
     """Badly scaled columns that are mostly zero, and one that is full and far from zero."""
     rng = np.random.default_rng(0)
     z = rng.normal(size=(rows, columns)) * (rng.random((rows, columns)) < 0.3)
     z[:, 3] = rng.normal(size=rows)
-    classes = {"logistic": 2, "softmax": 5}.get(model.kind, 1)
+    classes = {"logistic": 2, "softmax": classes}.get(model.kind, 1)
     scores = z @ rng.normal(size=(columns, classes)) / 3 + rng.gumbel(size=(rows, classes))
     y = scores.argmax(axis=1) if classes > 1 else np.round(np.exp(scores[:, 0] / 2))
     z[:, 3] += 1e4
@@ -27,8 +27,8 @@ def assert_same(found, expected):
     assert_allclose(found.stderr, expected.stderr, rtol=1e-6)
 
 
-def assert_fits_as_dense(model):
-    x, y = problem(model)
+def assert_fits_as_dense(model, **sizes):
+    x, y = problem(model, **sizes)
     weights = np.random.default_rng(1).integers(3, size=len(y))
     fit, dense = (sf.fit(model, d, y, weights=weights) for d in (sparse.csr_array(x), x))
     assert_same(fit, dense)
@@ -60,7 +60,7 @@ def test_a_sparse_matrix_fits_as_its_dense_twin(model):
 
 def test_compiled_passes_agree(compiled, monkeypatch):
     monkeypatch.setattr(linear_predictor, "_FUSED_FROM_CELLS", 0)
-    assert_fits_as_dense(sf.Softmax())
+    assert_fits_as_dense(sf.Softmax(l2=0.01), classes=13)  # eight at once, four, and one
 
 
 @pytest.mark.parametrize("form", [sparse.csr_matrix, sparse.csc_array, sparse.dok_array])

@@ -12,7 +12,7 @@ from surefit.data.cleaning import NeedsCleaning
 from surefit.data.dataset import Dataset, Features
 from surefit.data.memory import source_of
 from surefit.data.source import Pass, Source
-from surefit.data.sparse import SparsePanel, sparse_panel
+from surefit.data.sparse import LARGEST_ENTRY, SparsePanel, sparse_panel
 from surefit.kernels.compiler import compiled, tiered
 from surefit.kernels.primitives import (
     EPSILON,
@@ -78,15 +78,19 @@ def _sparse_design(dataset: Dataset, panel: SparsePanel, intercept: bool) -> Des
     """Only columns that are nearly parallel to the intercept are centred. Those have few zeros."""
     matrix: Any = dataset.picked(panel.matrix)
     count = len(panel)
-    sizes = np.zeros(count)
+    sizes, values = np.zeros(count), np.asarray(matrix.data, np.float64)
     with np.errstate(invalid="ignore"):
-        np.maximum.at(sizes, matrix.indices, np.abs(matrix.data, dtype=np.float64))
+        np.maximum.at(
+            sizes, matrix.indices, np.abs(values) if values.min(initial=0) < 0 else values
+        )
     if not np.isfinite(sizes).all():
         raise NeedsCleaning
     scale = np.ldexp(1.0, np.minimum(1 - np.frexp(sizes)[1], 1000))
+    # Indicators and tf-idf are well enough scaled as they are, which spares a copy of the values.
+    scale[(sizes == 0) | ((sizes > 1e-3) & (sizes <= LARGEST_ENTRY))] = 1.0
     basis = Basis(1, intercept, np.zeros(count), scale, np.zeros(count), sparse=True)
     blur = np.full(basis.size, _SINGLE_EPSILON if panel.dtype == np.float32 else 8 * EPSILON)
-    blur[: int(intercept)] = 0.0
+    blur *= np.append([0.0] * intercept, sizes * scale)
     glance = matrix[:: dataset.count // 1024 | 1]
     scaled = glance.data * scale[glance.indices]
     sums, squares = (np.bincount(glance.indices, each) for each in (scaled, scaled * scaled))

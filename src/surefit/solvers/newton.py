@@ -131,10 +131,12 @@ def _unit(problem: LinearProblem) -> float:
 def passes_for_a_hessian(problem: LinearProblem) -> int:
     """About how many gradients cost as much as one Hessian; zero if they would save nothing."""
     source, scores = problem.source, problem.scores
-    dense, categories = source.dense, source.scattered
+    dense, scattered = source.dense, source.scattered
     pairs = scores * (scores - 1) // 2 or 1
-    gradient = source.count * (dense * (scores + 8) + 50 * scores * (1 + categories)) + 1e6
-    hessian = source.count * pairs * dense * (dense / 2 + 7 * categories) + problem.freedom**3
+    gradient = source.count * (dense * (scores + 8) + 50 * scores * (1 + scattered)) + 1e6
+    hessian = source.count * pairs * dense * (dense / 2 + 7 * scattered) + problem.freedom**3
+    if source.basis.sparse:
+        hessian += source.count * pairs * 24 * scattered**2
     ratio = (gradient + hessian) / gradient
     return min(int(2 * ratio), 40) if ratio > 2 else 0
 

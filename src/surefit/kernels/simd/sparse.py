@@ -4,14 +4,94 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numba import types
-from numba.extending import overload
+from numba.core import cgutils
+from numba.extending import intrinsic, overload, register_jitable
 
 from surefit.kernels import sparse
-from surefit.kernels.simd.pack import SHARED
+from surefit.kernels.simd.pack import (
+    INLINE,
+    INT32,
+    INT64,
+    SHARED,
+    call,
+    element_pointer,
+    load,
+    splat,
+    store,
+)
 
-# Four scores share each visit to an entry. Their coefficients should be neighbours in memory.
-_TOGETHER = 4
+
+def _side_by_side(lanes: int, scatter: bool) -> Any:
+    """One row's work for `lanes` scores from k on, whose coefficients are neighbours in memory.
+
+    `each_row` is (scores, rows), and `each_slot` is (scores, slots) in column-major order.
+    """
+
+    @intrinsic
+    def visit_row(
+        typing_context: Any, each_row: Any, each_slot: Any, columns: Any, values: Any, where: Any
+    ) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, given: Any) -> None:
+            def at(argument: int, *indices: Any) -> Any:
+                kind = signature.args[argument]
+                return element_pointer(context, builder, kind, given[argument], indices)
+
+            k, row, first, start, stop, squared = cgutils.unpack_tuple(builder, given[4])
+            cells = [at(0, builder.add(k, INT64(lane)), row) for lane in range(lanes)]
+            own = ir.VectorType(ir.DoubleType(), lanes)(None)
+            for lane, cell in enumerate(cells):
+                own = builder.insert_element(own, builder.load(cell), INT32(lane))
+            summed = cgutils.alloca_once_value(builder, own)
+            with cgutils.for_range_slice(builder, start, stop, INT64(1)) as (entry, _):
+                column, value = builder.load(at(2, entry)), builder.load(at(3, entry))
+                pointer = at(1, k, builder.add(builder.sext(column, INT64), first))
+                if scatter:
+                    value = builder.select(squared, builder.fmul(value, value), value)
+                factor, held = splat(builder, value, lanes), load(builder, pointer, lanes)
+                if scatter:
+                    store(builder, call(builder, "fmuladd", factor, own, held), pointer)
+                else:
+                    more = call(builder, "fmuladd", factor, held, builder.load(summed))
+                    builder.store(more, summed)
+            for lane, cell in enumerate([] if scatter else cells):
+                builder.store(builder.extract_element(builder.load(summed), INT32(lane)), cell)
+
+        return types.void(each_row, each_slot, columns, values, where), emit
+
+    return visit_row
+
+
+def _groups(scatter: bool) -> Any:
+    """Does a row's work for as many scores as fill registers, and says how many that was."""
+    eight, four = _side_by_side(8, scatter), _side_by_side(4, scatter)
+
+    @register_jitable(**INLINE)
+    def groups(
+        each_row: Any, each_slot: Any, entries: Any, row: int, first: int, flag: bool
+    ) -> int:
+        _, columns, values, spans = entries
+        start, stop, k = spans[0, row], spans[1, row], 0
+        while k + 8 <= len(each_row):
+            eight(each_row, each_slot, columns, values, (k, row, first, start, stop, flag))
+            k += 8
+        if k + 4 <= len(each_row):
+            four(each_row, each_slot, columns, values, (k, row, first, start, stop, flag))
+            k += 4
+        return k
+
+    return groups
+
+
+@register_jitable(**INLINE)
+def _no_groups(
+    each_row: Any, each_slot: Any, entries: Any, row: int, first: int, flag: bool
+) -> int:
+    return 0
+
+
+_gather_groups, _scatter_groups = _groups(scatter=False), _groups(scatter=True)
 
 
 def _unless_none(entries: Any, loop: Callable[..., None], nothing: Callable[..., None]) -> Any:
@@ -32,21 +112,13 @@ def _find_entries(entries: Any, rows: Any, start: Any, stop: Any) -> Any:
 
 @overload(sparse.add_entry_products, jit_options=SHARED, strict=False)
 def _add_entry_products(out: Any, coefficients: Any, first: Any, entries: Any) -> Any:
+    groups = _gather_groups if coefficients.layout == "F" else _no_groups
+
     def add_entry_products(out: Any, coefficients: Any, first: Any, entries: Any) -> None:
         _, columns, values, spans = entries
-        whole = len(out) // _TOGETHER * _TOGETHER
         for row in range(spans.shape[1]):
             start, stop = np.uint64(spans[0, row]), np.uint64(spans[1, row])
-            for k in range(0, whole, _TOGETHER):
-                group = coefficients[k : k + _TOGETHER]
-                a = b = c = d = 0.0
-                for at in range(start, stop):
-                    value, slot = values[at], np.uint64(columns[at] + first)
-                    a, b = a + value * group[0, slot], b + value * group[1, slot]
-                    c, d = c + value * group[2, slot], d + value * group[3, slot]
-                for j, summed in enumerate((a, b, c, d)):
-                    out[k + j, row] += summed
-            for k in range(whole, len(out)):
+            for k in range(groups(out, coefficients, entries, row, first, False), len(out)):
                 summed = 0.0
                 for at in range(start, stop):
                     summed += values[at] * coefficients[k, np.uint64(columns[at] + first)]
@@ -57,22 +129,13 @@ def _add_entry_products(out: Any, coefficients: Any, first: Any, entries: Any) -
 
 @overload(sparse.add_entry_sums, jit_options=SHARED, strict=False)
 def _add_entry_sums(out: Any, first: Any, entries: Any, slopes: Any, squared: Any) -> Any:
+    groups = _scatter_groups if out.layout == "F" else _no_groups
+
     def add_entry_sums(out: Any, first: Any, entries: Any, slopes: Any, squared: Any) -> None:
         _, columns, values, spans = entries
-        whole = len(slopes) // _TOGETHER * _TOGETHER
         for row in range(spans.shape[1]):
             start, stop = np.uint64(spans[0, row]), np.uint64(spans[1, row])
-            for k in range(0, whole, _TOGETHER):
-                group, own = out[k : k + _TOGETHER], slopes[k : k + _TOGETHER]
-                a, b, c, d = own[0, row], own[1, row], own[2, row], own[3, row]
-                for at in range(start, stop):
-                    value = values[at] * values[at] if squared else values[at]
-                    slot = np.uint64(columns[at] + first)
-                    group[0, slot] += value * a
-                    group[1, slot] += value * b
-                    group[2, slot] += value * c
-                    group[3, slot] += value * d
-            for k in range(whole, len(slopes)):
+            for k in range(groups(slopes, out, entries, row, first, squared), len(slopes)):
                 slope = slopes[k, row]
                 for at in range(start, stop):
                     value = values[at] * values[at] if squared else values[at]
