@@ -23,6 +23,7 @@ from surefit.models.linear_problem import LinearProblem
 from surefit.models.posing import centred_problem, class_shares, raw_basis
 from surefit.models.routes import MOST_WITH_A_HESSIAN, Route, choose_route
 from surefit.models.specs import Linear, LinearModel, Logistic
+from surefit.models.terms import Terms
 from surefit.results import spectrum
 from surefit.results.linear import linear_record
 from surefit.solvers.least_squares import solve_least_squares
@@ -55,21 +56,31 @@ def choose(model: LinearModel, data: Any, roles: Roles) -> Dataset:
     return dataset
 
 
-def solve(model: LinearModel, dataset: Dataset, missing: str, start: Any, seed: int) -> Outcome:
-    """The losses are convex, so no start can change the answer. The seed deals the folds."""
+def solve(
+    model: LinearModel,
+    dataset: Dataset,
+    missing: str,
+    start: Any,
+    seed: int,
+    like: Terms | None = None,
+) -> Outcome:
+    """The losses are convex, so no start can change the answer. The seed deals the folds.
+
+    If `like` is given, its reference class and levels are kept even where they are separated.
+    """
     try:
-        return _solve(model, clean_labels(dataset, missing), seed)
+        return _solve(model, clean_labels(dataset, missing), seed, like)
     except NeedsCleaning:
         pass
     try:
-        return _solve(model, clean(dataset, missing), seed)
+        return _solve(model, clean(dataset, missing), seed, like)
     except NeedsCleaning:
         raise InputError(
             "The numbers are so large that their squares overflow. Use larger units."
         ) from None
 
 
-def _solve(model: LinearModel, dataset: Dataset, seed: int) -> Outcome:
+def _solve(model: LinearModel, dataset: Dataset, seed: int, like: Terms | None) -> Outcome:
     route = choose_route(model, dataset)
     if model.l1:
         return _solve_lasso(model, dataset, route)
@@ -79,15 +90,15 @@ def _solve(model: LinearModel, dataset: Dataset, seed: int) -> Outcome:
             solution = _minimum_without_hessian(model, seed, lasso, dataset)
             # A Hessian is slow at this size, but settles what its products cannot.
             if solution.proved or route.size > MOST_WITH_A_HESSIAN:
-                return _outcome(model, dataset, lasso.problem.source.basis, solution)
+                return _outcome(model, dataset, lasso.problem.source.basis, solution, like)
     if route.wide:
-        return _solve_wide(model, dataset, seed)
+        return _solve_wide(model, dataset, seed, like)
     problem = centred_problem(model, dataset)
     basis = problem.source.basis
     if _FEW_CELLS / dataset.count < problem.size < _SERIAL_BLAS_UP_TO:
         with serial_blas():
-            return _outcome(model, dataset, basis, _minimum(model, seed, problem, dataset))
-    return _outcome(model, dataset, basis, _minimum(model, seed, problem, dataset))
+            return _outcome(model, dataset, basis, _minimum(model, seed, problem, dataset), like)
+    return _outcome(model, dataset, basis, _minimum(model, seed, problem, dataset), like)
 
 
 def _solve_lasso(model: LinearModel, dataset: Dataset, route: Route) -> Outcome:
@@ -113,16 +124,22 @@ def _minimum_without_hessian(
     return replace(solve_large_penalised(lasso, start), tuning=tuning)
 
 
-def _outcome(model: LinearModel, dataset: Dataset, basis: Basis, solution: Solution) -> Outcome:
-    fields, terms = linear_record(model, dataset, basis, solution)
+def _outcome(
+    model: LinearModel,
+    dataset: Dataset,
+    basis: Basis,
+    solution: Solution,
+    like: Terms | None = None,
+) -> Outcome:
+    fields, terms = linear_record(model, dataset, basis, solution, like)
     return Outcome(fields, dataset, terms)
 
 
-def _solve_wide(model: LinearModel, dataset: Dataset, seed: int) -> Outcome:
+def _solve_wide(model: LinearModel, dataset: Dataset, seed: int, like: Terms | None) -> Outcome:
     if dataset.unchecked:
         raise NeedsCleaning
     basis, solution = solve_wide(model, dataset, partial(_minimum, model, seed))
-    outcome = _outcome(model, dataset, basis, solution)
+    outcome = _outcome(model, dataset, basis, solution, like)
     if model.kind == "linear" and not model.l2:
         raw, shown = raw_basis(model, dataset), outcome.layout.positions()
         outcome.fields["spectrum"] = spectrum.from_rows(dataset, raw, shown, solution.rank)

@@ -49,7 +49,8 @@ def constant_loss(model: LinearModel, dataset: Dataset) -> float:
 
 def assess(model: LinearModel, dataset: Dataset, surface: LinearSurface, params: Array) -> Outcome:
     """The default solver proves what the least loss is, so the gap to it is known exactly."""
-    fields = family_of(model).solve(model, dataset, "drop", None, 0).fields
+    linear: Any = family_of(model)
+    fields = linear.solve(model, dataset, "drop", None, 0, like=surface.terms).fields
     problem, loss, scale = surface.problem, surface.loss(params), constant_loss(model, dataset)
     x, gap = surface.coefficients(params), loss - fields["loss"]
     of_rows = replace(problem, penalty=None).evaluate(x, hessian=False).loss
@@ -72,7 +73,7 @@ def assess(model: LinearModel, dataset: Dataset, surface: LinearSurface, params:
     coefficients = x.reshape(problem.scores, -1)
     predictor = replace(fields["predictor"], basis=problem.source.basis, coefficients=coefficients)
     root, basis_root = fields["covariance_root"], None
-    if root is not None and root.size and fields["names"] == list(surface.names):
+    if root is not None and root.size:
         basis_root = np.column_stack([surface.coefficients(column) for column in root.T])
     fields.update(params=params, loss=loss, predictor=predictor, basis_root=basis_root)
     return Outcome(fields, dataset, surface.terms)

@@ -73,6 +73,10 @@ class Curve:
                 object.__setattr__(self, what, dict(given))
         for name, pair in (self.bounds or {}).items():
             _interval(name, pair)
+        if self.bounds:
+            # Models are compared with ==, which an array would not answer.
+            pairs = {k: None if pair is None else tuple(pair) for k, pair in self.bounds.items()}
+            object.__setattr__(self, "bounds", pairs)
         for name, value in (self.fixed or {}).items():
             low, high = _interval(name, (self.bounds or {}).get(name))
             if not isinstance(value, numbers.Real) or not math.isfinite(value):

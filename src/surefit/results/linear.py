@@ -21,13 +21,15 @@ from surefit.verdicts.undetermined import steady_references
 
 
 def linear_record(
-    model: LinearModel, dataset: Dataset, basis: Basis, solution: Solution
+    model: LinearModel, dataset: Dataset, basis: Basis, solution: Solution, like: Terms | None
 ) -> tuple[dict[str, Any], Terms]:
     """The fields of the `Record`, and the terms that its names stand for."""
     features, classes = dataset.features, dataset.target.levels
     coefficients = solution.x.reshape(-1, basis.size)
     terms = name_terms(features, basis, (classes or ()) if len(coefficients) > 1 else ())
-    if solution.runaway is not None:
+    if like is not None:
+        terms = name_terms(features, basis, terms.classes, like.references, like.reference_class)
+    elif solution.runaway is not None:
         terms = steady_references(features, terms, solution.runaway.flat)
     if model.l1 or solution.outliers or getattr(model, "firth", False):
         special = judge_lasso if model.l1 else judge_huber if solution.outliers else judge_firth

@@ -42,10 +42,11 @@ def quick_factor(hessian: Array, blur: Array) -> Factor | None:
     if failed:
         return None
     root = lapack.dtrtri(upper, overwrite_c=True)[0]
-    variances = np.vecdot(root, root)
-    condition = variances.dot(hessian.diagonal())
-    if not condition * _WEAK + variances.dot(blur * blur) < 1.0:
-        return None
+    with np.errstate(over="ignore", invalid="ignore"):  # a curvature may all but vanish
+        variances = np.vecdot(root, root)
+        condition = variances.dot(hessian.diagonal())
+        if not condition * _WEAK + variances.dot(blur * blur) < 1.0:
+            return None
     return Factor(root, root[:, :0], _NO_BLUR, condition)
 
 
