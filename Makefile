@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo examples test lint benchmark
+.PHONY: demo examples test lint benchmark trust
 
 demo: $(VENV)/.core
 	$(BIN)/surefit demo
@@ -21,6 +21,9 @@ lint: $(VENV)/.lint
 
 benchmark: $(VENV)/.benchmark
 	$(BIN)/python -m benchmarks $(ONLY)
+
+trust: $(VENV)/.test
+	$(BIN)/python -m benchmarks.trust $(ONLY)
 
 $(VENV)/.core: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
