@@ -1,9 +1,11 @@
 """The one error that users catch, and the phrases that its messages share."""
 
+import re
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
+_ROW_NAME = r"row \d+ \(index (\d+)\)"
 _in_command = False
 
 
@@ -33,6 +35,15 @@ def setting(name: str, value: object = None) -> str:
 def row_name(index: int) -> str:
     """A data row as both a spreadsheet user and a programmer would count it."""
     return f"row {index + 1} (index {index})"
+
+
+def names_a_row(message: str) -> bool:
+    return re.search(_ROW_NAME, message) is not None
+
+
+def with_rows_moved(message: str, before: int) -> str:
+    """A message about a part of a table, with its rows counted from the start of the whole."""
+    return re.sub(_ROW_NAME, lambda found: row_name(int(found[1]) + before), message)
 
 
 def listing(items: Iterable[object], most: int = 8) -> str:

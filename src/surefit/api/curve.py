@@ -114,7 +114,7 @@ def with_defaults(problem: CurveProblem, start: Array) -> Array:
 
 
 def _cleaned(dataset: Dataset, missing: str) -> Dataset:
-    if dataset.weights is None and dataset.sigma is None:
+    if dataset.weights is None and dataset.sigma is None and not dataset.in_parts:
         columns = [*dataset.features.panels, dataset.target.values]
         if all(np.isfinite(values).all() for values in columns):
             dataset.unchecked = False
@@ -169,21 +169,17 @@ def _searched(
 def _no_value(
     problem: CurveProblem, dataset: Dataset, params: Array, beyond: str = ""
 ) -> InputError:
-    x, sides = problem.rows()
     point = ", ".join(f"{name} = {value:g}" for name, value in zip(problem.formula.names, params))
-    with np.errstate(all="ignore"):
-        faults = ~np.isfinite(problem.residuals(params, x, sides))
-    if not faults.any():
-        size = np.abs(sides[TARGET]).max()
+    at, x, size = problem.first_fault(params)
+    if x is None:
         return InputError(
             f"The squared residuals overflow at {point}{beyond}. The target reaches {size:g}; "
             "use other units or another start."
         )
-    at = int(faults.argmax())
-    row = row_name(int(dataset.picked(np.arange(dataset.length))[at]))
-    inputs = ", ".join(
-        f"{name} is {value:g}" for name, value in zip(dataset.features.names, x[:, at])
-    )
+    row = row_name(int(dataset.rows[at]) if len(dataset.rows) else at)
+    if dataset.in_parts and dataset.count < dataset.length:
+        row = "a row"
+    inputs = ", ".join(f"{name} is {value:g}" for name, value in zip(dataset.features.names, x))
     return InputError(
         f"The formula has no finite value at {point}{beyond}. It fails in {row}, where {inputs}."
     )

@@ -32,8 +32,8 @@ def fit(
 
     Args:
         model: `Linear()`, `Logistic()`, `Softmax()` and so on.
-        data: An array, a tensor, a pandas, Polars or Arrow table, a dictionary of columns, or the
-            path of a file.
+        data: An array, a tensor, a pandas, Polars or Arrow table, a dictionary of columns, a Dask
+            array or frame, or the path of a file, a folder or a glob. Large files are streamed.
         target: The name of the column to predict, or its values.
         features: The columns to predict from. By default, all that have no other role.
         exclude: Columns that are not to be features.
@@ -53,7 +53,7 @@ def fit(
     count_job()
     check_missing(missing)
     roles = Roles(target, features, weights, sigma, offset)
-    dataset = placed(model, data, roles, categorical, exclude, device)
+    dataset = placed(model, data, roles, categorical, exclude, missing, device, optimizer)
     return fit_dataset(model, dataset, start, optimizer, missing, seed)
 
 

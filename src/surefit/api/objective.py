@@ -53,7 +53,7 @@ class Objective:
         family = family_of(model)
         check_missing(missing)
         roles = Roles(target, features, weights, sigma, offset)
-        dataset = placed(model, data, roles, categorical, exclude, device)
+        dataset = placed(model, data, roles, categorical, exclude, missing, device)
         self.surface = family.surface(model, clean(dataset, missing))
 
     @classmethod

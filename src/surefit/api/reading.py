@@ -25,6 +25,7 @@ def read(
 
     Args:
         source: A path, "-" for standard input, or an open file: CSV, Excel, Parquet or Arrow.
+            A folder or a glob gives the rows of all its files.
         delimiter: What separates cells: one character, "tab" or "space".
         decimal: The decimal mark, "." or ",". The other one then marks thousands.
         encoding: Any that Python knows, such as "cp1251".

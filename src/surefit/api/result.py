@@ -1,16 +1,20 @@
 """`Fit`: the record of a fit, with everything that can be done with it."""
 
 import os
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Self
 
+import numpy as np
+
 from surefit.api.pictures import Pictures
-from surefit.data.tables import open_table
+from surefit.data.columns import is_dask
+from surefit.data.parts.opening import for_each_row
 from surefit.errors import InputError
 from surefit.kernels.primitives import Array
-from surefit.results import classes, export, inference, predictions
+from surefit.results import export, inference, predictions
 from surefit.results.inference import Interval
-from surefit.results.record import Statistics
+from surefit.results.record import Record, Statistics
 
 if TYPE_CHECKING:
     import polars as pl
@@ -38,13 +42,17 @@ class Fit(Pictures):
         Named columns are matched by name. A row with a missing input gets a missing prediction.
         A model that was fitted with an offset needs that column, or `offset`.
         """
-        return predictions.from_scores(self, predictions.scores(self, open_table(data), offset))
+        return self._predicted(predictions.values, data, offset)
 
     def predict_proba(self, data: Any, *, offset: Any = None) -> Array:
         """The probability of each class, as (rows, classes) in the order of `classes`."""
         if self.classes is None:
             raise InputError("This model predicts numbers, not classes. Use predict.")
-        return classes.probabilities(predictions.scores(self, open_table(data), offset))
+        return self._predicted(predictions.chances, data, offset)
+
+    def _predicted(self, function: Any, data: Any, offset: Any) -> Array:
+        record = self._record() if is_dask(data) else self
+        return for_each_row(data, partial(function, record), offset=offset)
 
     def predict_interval(
         self,
@@ -69,7 +77,11 @@ class Fit(Pictures):
         """
         from surefit.results.bands import band
 
-        return band(self, open_table(data), level, kind, offset, weights, sigma)
+        def ends(table: Any, **sides: Any) -> Array:
+            return np.stack(band(self, table, level, kind, **sides), axis=1)
+
+        both = for_each_row(data, ends, offset=offset, weights=weights, sigma=sigma)
+        return Interval(both[:, 0], both[:, 1])
 
     def intervals(self, level: float = 0.95) -> Interval:
         """`lower` and `upper` for each parameter. NaN wherever there is no p-value."""
@@ -185,7 +197,15 @@ class Fit(Pictures):
             return None
         dataset = self.__dict__["_training"][0]
         # The cached objective may hold a copy of the rows as they once were.
-        return FittedRows(self, dataset, lambda: self._new_objective().loss(self.params))
+        record = self._record() if dataset.in_parts else self
+        return FittedRows(record, dataset, lambda: self._new_objective().loss(self.params))
+
+    def _record(self) -> Record:
+        """The fields that are known so far. Pickling the fit itself would compute the others."""
+        known: Any = {
+            name: vars(self)[name] for name in self.__dataclass_fields__ & vars(self).keys()
+        }
+        return replace(Record(**known), weighting=self.weighting)
 
     def _new_objective(self) -> "Objective":
         from surefit.api.objective import Objective

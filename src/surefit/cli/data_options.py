@@ -40,7 +40,10 @@ class ReadingOptions:
 
     data: Annotated[
         str,
-        Argument(help="A CSV, Excel or Parquet file, or - for standard input.", metavar="DATA"),
+        Argument(
+            help="A CSV, Excel or Parquet file, a folder or glob of them, or - for stdin.",
+            metavar="DATA",
+        ),
     ]
     delimiter: Annotated[str | None, _overruling("What separates cells.", "CHAR|tab|space")] = None
     decimal: Annotated[str | None, _overruling("The decimal mark.", "point|comma")] = None

@@ -51,7 +51,7 @@ class ModelOptions:
         """The model. If the target decided which, the table's notes say so."""
         if self.model is not None:
             return self.named(self.model)
-        name, reason = _suited_to(table.column(target))
+        name, reason = _suited_to(table.in_brief(target))
         note = f"The model is {name}, since {reason}; --model changes it."
         table.notes = (note, *table.notes)
         return self.named(name)

@@ -38,6 +38,7 @@ def predict(
     """
     import polars as pl
 
+    from surefit.data.parts.opening import part_by_part
     from surefit.data.paths import existing_file
     from surefit.data.selection import reading_notes
     from surefit.results.csv_output import write_csv
@@ -49,16 +50,23 @@ def predict(
     table = file.open()
     if output is not None:
         check_writable(output)
-    found = _predicted(fit, table, probabilities)
-    if interval is not None:
-        if fit.classes is not None:
-            raise InputError("A class has no --interval. Use --probabilities.")
-        found["lower"], found["upper"] = fit.predict_interval(table, interval)
-    kept = {name: table.values_at(table.position(name)) for name in column_names(keep, table) or ()}
-    if clash := kept.keys() & found.keys():
-        raise InputError(f"--keep names {min(clash)!r}, which is also a column of the output.")
+    if interval is not None and fit.classes is not None:
+        raise InputError("A class has no --interval. Use --probabilities.")
+    names = column_names(keep, table) or ()
+
+    def lines_for(rows: "Table") -> "pl.DataFrame":
+        found = _predicted(fit, rows, probabilities)
+        if interval is not None:
+            found["lower"], found["upper"] = fit.predict_interval(rows, interval)
+        kept = {name: rows.values_at(rows.position(name)) for name in names}
+        if clash := kept.keys() & found.keys():
+            raise InputError(f"--keep names {min(clash)!r}, which is also a column of the output.")
+        return pl.DataFrame(kept | found)
+
+    frames = part_by_part(table, lines_for)
     with nullcontext(sys.stdout.buffer) if output is None else atomically(output) as stream:
-        write_csv(pl.DataFrame(kept | found), stream)
+        for number, frame in enumerate(frames):
+            write_csv(frame, stream, header=not number)
     for note in (*table.notes, *reading_notes(table, table.remarks)):
         print(note, file=sys.stderr)
 

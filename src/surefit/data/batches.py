@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike
 from surefit.data.blocks import BEND, Block, Reader, fill
 from surefit.data.dataset import Dataset
 from surefit.data.memory import MemorySource
-from surefit.errors import InputError
+from surefit.data.source import needs_memory
 from surefit.kernels.matrices import pick
 from surefit.kernels.primitives import Array, aligned_zeros, padded, portable
 
@@ -23,7 +23,7 @@ class Feed(NamedTuple):
     @classmethod
     def of(cls, source: Any, width: int, dtype: DTypeLike = np.float64) -> "Feed":
         if not isinstance(source, MemorySource):
-            raise InputError("Batches need the rows in memory. Leave out batch_size.")
+            raise needs_memory("An optimiser that takes batches")
         width = padded(width, np.dtype(dtype).itemsize)
         sides = max(len(source.sides), BEND)
         values = aligned_zeros((source.dense + sides, width), dtype)

@@ -26,6 +26,8 @@ def clean_labels(dataset: Dataset, missing: str) -> Dataset:
     """Clean only as far as is needed for a pass to be safe; the numbers may stay unchecked."""
     features, target = dataset.features, dataset.target
     plain = dataset.weights is None and dataset.sigma is None and not features.categories
+    if dataset.in_parts:
+        return dataset
     if plain and (target.levels is None or _is_complete_pair(target)):
         return dataset
     return clean(dataset, missing, numbers=False)
@@ -44,8 +46,17 @@ def clean(dataset: Dataset, missing: str, numbers: bool = True) -> Dataset:
 
     With `numbers` false, the number columns are searched only if some other row must go.
     """
+    if dataset.in_parts:
+        return replace(dataset, unchecked=False)
+    usable = leaving_out(dataset, missing, numbers)
+    if not usable.count:
+        raise no_rows_left(Counter(usable.missing))
+    return with_used_levels(usable, count_levels(usable))
+
+
+def leaving_out(dataset: Dataset, missing: str, numbers: bool = True) -> Dataset:
+    """The first half of `clean`. It may leave no row, and `rows` then means nothing."""
     features, target = dataset.features, dataset.target
-    categories = [*features.categories, *([target] if target.levels is not None else [])]
     present = np.ones(dataset.length, bool)
     if dataset.weights is not None:
         present = dataset.weights.values != 0
@@ -59,7 +70,7 @@ def clean(dataset: Dataset, missing: str, numbers: bool = True) -> Dataset:
         absences[name] += len(rows)
         complete[rows] = False
 
-    for column in categories:
+    for column in _labelled(dataset):
         leave_out(column.name, np.flatnonzero(column.values == MISSING))
     sides = [dataset.weights, dataset.sigma, dataset.offset]
     names, panels = [], []
@@ -74,15 +85,8 @@ def clean(dataset: Dataset, missing: str, numbers: bool = True) -> Dataset:
     _check_target_levels(target, present)
     usable = present & complete
     count = int(np.count_nonzero(usable))
-    if not count:
-        blame = listing(name for name, _ in (+absences).most_common())
-        raise InputError(
-            f"No rows are left: every one has a missing value, in {blame}."
-            if blame
-            else "No rows are left: every weight is zero."
-        )
     _check_sigma(dataset.sigma, usable)
-    cleaned = replace(
+    return replace(
         dataset,
         count=count,
         rows=ALL_ROWS if count == dataset.length else np.flatnonzero(usable),
@@ -90,11 +94,37 @@ def clean(dataset: Dataset, missing: str, numbers: bool = True) -> Dataset:
         rows_dropped=int(np.count_nonzero(present)) - count,
         unchecked=not numbers,
     )
-    kept = [_used_levels(cleaned, column) for column in categories]
-    if target.levels is not None:
-        cleaned.target = kept.pop()
-    cleaned.features = replace(features, categories=kept)
-    return cleaned
+
+
+def no_rows_left(absences: Counter[str]) -> InputError:
+    blame = listing(name for name, _ in absences.most_common())
+    return InputError(
+        f"No rows are left: every one has a missing value, in {blame}."
+        if blame
+        else "No rows are left: every weight is zero."
+    )
+
+
+def _labelled(dataset: Dataset) -> list[Column]:
+    target = dataset.target
+    return [*dataset.features.categories, *([target] if target.levels is not None else [])]
+
+
+def count_levels(dataset: Dataset) -> list[Array]:
+    """The used rows of each level of each category, and then of each class."""
+    return [
+        np.bincount(dataset.picked(values), minlength=len(levels or ()))
+        for _, values, levels in _labelled(dataset)
+    ]
+
+
+def with_used_levels(dataset: Dataset, counts: Sequence[Array]) -> Dataset:
+    """It changes the dataset, which must be the caller's own copy."""
+    kept = [keeping_levels(column, rows > 0) for column, rows in zip(_labelled(dataset), counts)]
+    if dataset.target.levels is not None:
+        dataset.target = kept.pop()
+    dataset.features = replace(dataset.features, categories=kept)
+    return dataset
 
 
 def missing_numbers(
@@ -152,9 +182,3 @@ def _check_sigma(sigma: Column | None, usable: Array) -> None:
             f"The standard deviation in {sigma.name!r} is {sigma.values[row]:g} in "
             f"{row_name(row)}. It must be positive: zero would claim a perfect measurement."
         )
-
-
-def _used_levels(dataset: Dataset, column: Column) -> Column:
-    assert column.levels is not None
-    counts = np.bincount(dataset.picked(column.values), minlength=len(column.levels))
-    return keeping_levels(column, counts > 0)

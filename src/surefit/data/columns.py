@@ -32,6 +32,18 @@ class DateColumn(Column):
     __slots__ = ()
 
 
+class Filling(NamedTuple):
+    """Of a column's `rows`, how many have a value, and how many different labels they have."""
+
+    rows: int
+    present: int
+    distinct: int = 0
+
+
+def is_dask(value: Any) -> bool:
+    return type(value).__module__.startswith(("dask.array", "dask.dataframe"))
+
+
 def library_of(value: Any) -> str:
     """The top-level package that defines the type of `value`, or one of its base types."""
     for kind in type(value).__mro__:
@@ -73,7 +85,7 @@ def readable(values: Array) -> Array:
 
 def as_column(values: Any, name: str) -> Column:
     if type(values) is not np.ndarray:
-        if type(values) is Column:
+        if isinstance(values, Column):
             return values._replace(name=name)
         library = library_of(values)
         if library in ("pandas", "polars", "pyarrow") and hasattr(values, "columns"):

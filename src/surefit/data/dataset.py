@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -56,6 +56,7 @@ class Dataset:
     notes: tuple[str, ...] = ()
     home: Any = None
     """What holds rows that are not in memory. Its `source(dataset, basis, fused)` reads them."""
+    in_parts: ClassVar[bool] = False
 
     def at_hand(self) -> "Dataset":
         """Rows whose values can be indexed: these, or a sample if they lie in parts."""

@@ -1,5 +1,6 @@
 """A file as a table, whose columns are given their meaning when they are first used."""
 
+import os
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -8,16 +9,23 @@ from typing import Any
 import polars as pl
 
 from surefit.data.columns import Column
-from surefit.data.reading.contents import contents, title_of
+from surefit.data.parts import sizes
+from surefit.data.paths import data_files
+from surefit.data.reading.contents import (
+    PARQUET,
+    SAVED_INDEX,
+    WORKBOOKS,
+    contents,
+    is_typed,
+    refuse_options,
+    title_of,
+)
 from surefit.data.reading.delimited import read_delimited
-from surefit.data.reading.layout import Sheet, data_rows
+from surefit.data.reading.layout import Layout, Sheet, data_rows
 from surefit.data.reading.meaning import Habits, Reading, as_written, read_cells
 from surefit.data.reading.options import ReadOptions, option
 from surefit.data.tables import Table, open_table
 from surefit.errors import InputError
-
-_PARQUET, _ARROW = b"PAR1", b"ARROW1"
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 class FileTable(Table):
@@ -30,7 +38,7 @@ class FileTable(Table):
         self, names: Sequence[str], cells: pl.DataFrame, habits: Habits, notes: Sequence[str] = ()
     ) -> None:
         super().__init__(tuple(names), cells.height, cells.to_series, notes=tuple(notes))
-        self._habits, self._reading_notes = habits, self.notes
+        self.habits, self._reading_notes = habits, self.notes
         self._readings: dict[tuple[int, bool], Reading] = {}
         self._alike: dict[str, list[str]] = {}
         for name in self.names:
@@ -43,12 +51,12 @@ class FileTable(Table):
         return self._read(name, True)
 
     def written(self, name: str) -> Column:
-        return as_written(name, self.values_at(self.position(name)), self._habits.options)
+        return as_written(name, self.values_at(self.position(name)), self.habits.options)
 
     def _read(self, name: str, as_labels: bool) -> Column:
         at = self.position(name)
         if (at, as_labels) not in self._readings:
-            found = read_cells(name, self.values_at(at), self._habits, as_labels)
+            found = read_cells(name, self.values_at(at), self.habits, as_labels)
             self._readings[at, as_labels] = found
         column, self.remarks[name] = self._readings[at, as_labels]
         return column._replace(name=name)
@@ -72,14 +80,29 @@ def _name_key(name: str) -> str:
 
 
 def read_file(source: Any, options: ReadOptions | None = None) -> Table:
-    """From a path, "-" for standard input, or an open file. The contents show the format."""
+    """From a path, a folder, a glob, "-" for standard input, or an open file.
+
+    Several files, or a large one, give a table that is read a part at a time.
+    """
     options = options or ReadOptions()
+    if isinstance(source, (str, os.PathLike)) and source != "-":
+        paths, root = data_files(source)
+        if root or os.path.getsize(paths[0]) > sizes.GLANCED_FROM_BYTES:
+            from surefit.data.parts.files import store_of
+
+            if store := store_of(paths, root, options):
+                return store.table()
+    return read_whole(source, options)
+
+
+def read_whole(source: Any, options: ReadOptions) -> Table:
+    """The contents show the format."""
     title = title_of(source)
     try:
         raw = contents(source)
-        if raw.startswith((_PARQUET, _ARROW)) and b"\0" in raw[:4096]:
+        if is_typed(raw):
             return _typed_table(raw, options)
-        if raw.startswith(_WORKBOOKS):
+        if raw.startswith(WORKBOOKS):
             from surefit.data.reading.workbook import read_workbook
 
             return _table(read_workbook(raw, options), options)
@@ -91,22 +114,25 @@ def read_file(source: Any, options: ReadOptions | None = None) -> Table:
 
 
 def _typed_table(raw: bytes, options: ReadOptions) -> Table:
-    if options != ReadOptions():
-        raise InputError("it records its own names and types, so no option for reading applies")
-    return open_table((pl.read_parquet if raw.startswith(_PARQUET) else pl.read_ipc)(raw))
+    refuse_options(options)
+    frame = (pl.read_parquet if raw.startswith(PARQUET) else pl.read_ipc)(raw)
+    return open_table(frame.drop(pl.selectors.matches(SAVED_INDEX)))
+
+
+def kept_columns(layout: Layout, cells: pl.DataFrame) -> dict[int, str]:
+    """An unnamed, empty column is only a delimiter at the end of each line."""
+    return {
+        k: name or f"Unnamed: {k}"
+        for k, name in enumerate(layout.names)
+        if name or cells[:, k].cast(pl.String).str.contains(r"\S").any()
+    }
 
 
 def _table(sheet: Sheet, options: ReadOptions) -> Table:
     rows, notes = data_rows(sheet, options.footer)
     is_run = not len(rows) or rows[-1] == len(rows) - 1
     cells = sheet.body.head(len(rows)) if is_run else sheet.body[rows]
-    # An unnamed, empty column is only a delimiter at the end of each line.
-    names = {
-        k: name or f"Unnamed: {k}"
-        for k, name in enumerate(sheet.layout.names)
-        if name or cells[:, k].cast(pl.String).str.contains(r"\S").any()
-    }
-
+    names = kept_columns(sheet.layout, cells)
     habits = Habits(options, sheet.decimals, lambda row: sheet.layout.first + int(rows[row]) + 1)
     notes = [*sheet.notes, *sheet.layout.notes, *notes]
     return FileTable(list(names.values()), cells[:, list(names)], habits, notes)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from surefit.data.columns import MISSING, Column
+from surefit.data.columns import Column
 from surefit.data.tables import Table
 from surefit.errors import InputError, listing, setting
 
@@ -20,7 +20,7 @@ def default_features(table: Table, names: Sequence[str]) -> tuple[list[Column], 
         column = None if name.startswith("Unnamed: ") else table.column(name)
         if column is None:
             left_out.setdefault("having no name", []).append(name)
-        elif name not in table.categorical and (fault := _fault(column)):
+        elif name not in table.categorical and (fault := _fault(table, column)):
             left_out.setdefault(fault, []).append(name)
         else:
             columns.append(column)
@@ -38,16 +38,15 @@ def default_features(table: Table, names: Sequence[str]) -> tuple[list[Column], 
     return columns, notes
 
 
-def _fault(column: Column) -> str | None:
+def _fault(table: Table, column: Column) -> str | None:
     _, values, levels = column
     if levels is None:
-        return "empty" if values[0] != values[0] and np.isnan(values).all() else None
-    present = int(np.count_nonzero(values != MISSING))
-    # A frame's categories can outnumber those that its rows have.
-    count = len(levels) if 2 * len(levels) <= present else len(np.unique(values[values >= 0]))
+        begins_empty = values[0] != values[0] and np.isnan(values).all()
+        return "empty" if begins_empty and not table.filling(column).present else None
+    rows, present, count = table.filling(column)
     if count == present >= 4 or (count >= 20 and 2 * count > present):
         return "an identifier: nearly every row has its own text"
-    if 2 * present < len(values):
+    if 2 * present < rows:
         return "mostly empty"
     return "having one value only" if count == 1 < present else None
 

@@ -16,6 +16,10 @@ from surefit.kernels.primitives import Array
 Result = TypeVar("Result")
 
 
+class RowsLost(InputError):
+    """Rows that lie in parts cannot be had. The message is complete, and says where they lie."""
+
+
 class Pass(NamedTuple):
     """`visit(loss, block, scratch, given, sums)` adds one block's part to sums of these shapes."""
 
@@ -77,7 +81,7 @@ class Source(ABC):
 
     def on_rows(self, rows: Array) -> "Source":
         """Some of the rows, counted among those that this source has."""
-        raise needs_memory("Picking out rows")
+        raise needs_memory("An optimiser that takes batches")
 
     def on_columns(self, chosen: Array) -> "Source":
         """Some of the number columns, in rising order, and every category. For degree 1."""

@@ -11,7 +11,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from surefit.data.columns import Column, as_array, as_category, as_column, library_of, readable
+from surefit.data.columns import (
+    MISSING,
+    Column,
+    Filling,
+    as_array,
+    as_category,
+    as_column,
+    is_dask,
+    library_of,
+    readable,
+)
 from surefit.data.sparse import SparsePanel, is_sparse
 from surefit.errors import InputError, counted, listing, suggestion
 from surefit.kernels.primitives import Array
@@ -38,6 +48,10 @@ class Table:
     """False where any dates have already become plain numbers."""
     frame: Any = None
     """The pandas frame that holds the columns, whose index says how its rows are ordered."""
+    habits: Any = None
+    """What is known of the text file that holds the columns."""
+    store: Any = None
+    """What holds the rows, if they are read a part at a time."""
 
     def __init__(
         self,
@@ -64,15 +78,34 @@ class Table:
 
     def _interpreted(self, name: str) -> Column:
         column = self.labels(name)
-        if column.levels is None or not _may_be_numbers(column.levels):
-            return column
-        kind = str(getattr(self.values_at(self.position(name)), "dtype", "")).lower()
-        if kind.startswith(("categor", "enum")):
+        if column.levels is None or not self.may_hide_numbers(name, column.levels):
             return column
         from surefit.data.reading.meaning import read_levels
 
         column, self.remarks[name] = read_levels(column)
         return column
+
+    def may_hide_numbers(self, name: str, levels: tuple[Any, ...]) -> bool:
+        """Whether a frame's text is worth reading as numbers or dates."""
+        # Whole numbers are made text in order to be labels.
+        if not _may_be_numbers(levels) or all(type(t) is str and t.isdigit() for t in levels):
+            return False
+        kind = str(getattr(self.values_at(self.position(name)), "dtype", "")).lower()
+        return not kind.startswith(("categor", "enum"))
+
+    def in_brief(self, name: str) -> Column:
+        """Enough of a column to show whether it is text, and whether it has just two values."""
+        return self.column(name)
+
+    def filling(self, column: Column) -> Filling:
+        """Of one of this table's columns."""
+        _, values, levels = column
+        if levels is None:
+            return Filling(len(values), int(np.count_nonzero(values == values)))
+        present = int(np.count_nonzero(values != MISSING))
+        # A frame's categories can outnumber those that its rows have.
+        count = len(levels) if 2 * len(levels) <= present else len(np.unique(values[values >= 0]))
+        return Filling(len(values), present, count)
 
     def labels(self, name: str) -> Column:
         """With any text left as text, for a column of classes, groups or declared categories."""
@@ -193,12 +226,21 @@ def open_table(data: Any) -> Table:
     if isinstance(data, (list, tuple)) and data and isinstance(data[0], Mapping):
         names = dict.fromkeys(name for record in data for name in record)
         return _from_mapping({name: [record.get(name) for record in data] for name in names})
+    if is_dask(data):
+        raise refuse_dask("This")
     array = as_array(data, "the data")
     if array.ndim == 0 and array.dtype.kind not in "fiub":
         raise InputError(
             f"The data must be an array, a data frame or a path, not {type(data).__name__}."
         )
     return _from_array(array)
+
+
+def refuse_dask(purpose: str) -> InputError:
+    return InputError(
+        f"{purpose} needs all the rows in memory, and Dask holds them in parts. "
+        "Pass data.compute(), or a sample."
+    )
 
 
 @lru_cache(maxsize=16)

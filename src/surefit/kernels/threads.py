@@ -16,6 +16,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _PREFIX = "surefit-worker"
+_this_thread = threading.local()
 
 
 @cache
@@ -31,7 +32,19 @@ def _pool() -> ThreadPoolExecutor:
 
 
 def _alone() -> bool:
-    return thread_count() == 1 or threading.current_thread().name.startswith(_PREFIX)
+    if thread_count() == 1 or getattr(_this_thread, "alone", False):
+        return True
+    return threading.current_thread().name.startswith(_PREFIX)
+
+
+@contextmanager
+def on_this_thread() -> Iterator[None]:
+    """Meanwhile this thread does its own work, as when it is already one of someone else's pool."""
+    before, _this_thread.alone = getattr(_this_thread, "alone", False), True
+    try:
+        yield
+    finally:
+        _this_thread.alone = before
 
 
 def one_ahead(items: Iterator[Item]) -> Iterator[Item]:

@@ -90,6 +90,23 @@ class CurveProblem:
     def residuals(self, params: Array, x: Array, sides: Array) -> Array:
         return sides[TARGET] - self.formula.at(x, self.points(params), VALUE)[0]
 
+    def first_fault(self, params: Array) -> tuple[int, Array | None, float]:
+        """The first row with no finite residual, its inputs if there is one, and the top target."""
+
+        def of_block(block: Block) -> tuple[int, Array | None, float]:
+            sides, rows = block.sides, np.count_nonzero(block.sides[WEIGHT])
+            faults = np.flatnonzero(~np.isfinite(self.residuals(params, block.terms, sides)))
+            size = float(np.abs(sides[TARGET]).max())
+            if not len(faults):
+                return int(rows), None, size
+            return int(faults[0]), block.terms[:, faults[0]].copy(), size
+
+        def merge(first: Any, second: Any) -> Any:
+            later = first[0] + second[0], second[1], max(first[2], second[2])
+            return later if first[1] is None else first
+
+        return self.source.reduce(of_block, merge)
+
     def on(self, x: Array, sides: Array) -> "CurveProblem":
         """The same problem on other rows, given as `rows` gives them."""
         names, source = self.formula.inputs, self.source

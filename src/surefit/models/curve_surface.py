@@ -14,7 +14,7 @@ from surefit.models.curve_sums import GRADIENT, GRAM, LOSS, TOTALS, add_curve_su
 from surefit.models.formulas.formula import BENDS, SLOPES, Formula
 from surefit.models.losses import huber
 from surefit.models.shared_batches import among_threads
-from surefit.models.surface import Batches
+from surefit.models.surface import Batches, batches_by_passes
 
 _FUSED_ROWS, _NUMPY_ROWS = 264, 16_000
 
@@ -59,6 +59,8 @@ class CurveSurface:
         return self.hessian(params) @ vector
 
     def batches(self, size: int, fused: bool) -> Batches:
+        if self.dataset.in_parts and size == self.rows:
+            return batches_by_passes(len(self.names), lambda _, at: self.loss_and_gradient(at))
         problem, count = self._posed(fused and self.formula.tape is not None), len(self.names)
         fused = problem.source.fused
         given = problem.tape, self.formula.pairs, problem.bend, SLOPES

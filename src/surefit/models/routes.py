@@ -44,7 +44,7 @@ def choose_route(model: LinearModel, dataset: Dataset, needs_hessian: bool = Fal
         return Route(False, scores * slots, MOST_WITH_A_HESSIAN)
     sparse = model.degree == 1 and sparse_panel(features.panels) is not None
     wide = (
-        not (model.l1 or sparse)
+        not (model.l1 or sparse or dataset.in_parts)
         and slots > max(dataset.count + 1, _WIDE_FROM)
         and slots * dataset.count <= MOST_WIDE_CELLS
     )

@@ -10,7 +10,7 @@ _NUMBER = r"^\s*[+\-][\d.,]+([eE][+\-]?\d+)?%?\s*$"
 _CELLS_AT_ONCE = 1 << 20
 
 
-def write_csv(frame: pl.DataFrame, file: BinaryIO) -> None:
+def write_csv(frame: pl.DataFrame, file: BinaryIO, header: bool = True) -> None:
     """UTF-8, with every digit of each number. NaN is written as an empty cell."""
     names = _as_text(pl.Series(frame.columns)).to_list()
     columns = [_safe(column).alias(name) for column, name in zip(frame, names)]
@@ -19,7 +19,9 @@ def write_csv(frame: pl.DataFrame, file: BinaryIO) -> None:
     step = 1 + _CELLS_AT_ONCE // frame.width
     for start in range(0, frame.height or 1, step):
         # Written from Python, a closed pipe raises the error that callers know how to handle.
-        text = safe.slice(start, step).write_csv(include_header=not start, null_value=empty)
+        text = safe.slice(start, step).write_csv(
+            include_header=header and not start, null_value=empty
+        )
         file.write(text.encode())
 
 

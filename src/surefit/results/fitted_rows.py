@@ -16,6 +16,7 @@ from surefit.data.columns import Column
 from surefit.data.dataset import Dataset
 from surefit.data.held import table_of
 from surefit.data.memory import source_of
+from surefit.data.source import RowsLost
 from surefit.data.tables import Table
 from surefit.errors import InputError
 from surefit.kernels.primitives import EPSILON, Array
@@ -75,6 +76,10 @@ class FittedRows:
         fused = None if dataset.count >= _FUSED_FROM_ROWS else False
         self.source = source_of(dataset, self.linear.basis if self.linear else basis, fused)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """What a pass needs when it is sent to the rows."""
+        return vars(self) | {"_whole_loss": None}
+
     def reduce(
         self,
         function: Callable[[Visit], Result],
@@ -99,6 +104,8 @@ class FittedRows:
         try:
             (summed, size), result = self.source.reduce(apply, merged, scratch)
             unchanged = self._reproduces(summed, size)
+        except RowsLost as error:
+            raise RowsChanged(f"{error} So the figures that need the rows are missing.") from None
         except InputError:  # a value has become infinite
             unchanged = False
         if not unchanged:

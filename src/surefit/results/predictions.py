@@ -21,6 +21,14 @@ def scores(record: Record, table: Table, offset: Any = None) -> Array:
     return predictor.scores(table, offset)
 
 
+def values(record: Record, table: Table, offset: Any = None) -> Array:
+    return from_scores(record, scores(record, table, offset))
+
+
+def chances(record: Record, table: Table, offset: Any = None) -> Array:
+    return classes.probabilities(scores(record, table, offset))
+
+
 def from_scores(record: Record, scores: Array) -> Array:
     """The number, the mean count or the likeliest class."""
     if record.classes is not None:

@@ -137,7 +137,7 @@ def passes_for_a_hessian(problem: LinearProblem) -> int:
     hessian = source.count * pairs * dense * (dense / 2 + 7 * scattered) + problem.freedom**3
     if source.basis.sparse:
         hessian += source.count * pairs * 24 * scattered**2
-    ratio = (gradient + hessian) / gradient
+    ratio = 1 + hessian / (gradient + source.fetch_cost)
     return min(int(2 * ratio), 40) if ratio > 2 else 0
 
 

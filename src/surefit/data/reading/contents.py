@@ -9,11 +9,25 @@ from contextlib import suppress
 from typing import Any
 
 from surefit.data.paths import existing_file
+from surefit.data.reading.options import ReadOptions
 from surefit.errors import InputError
 from surefit.writing import protect
 
-_GZIP = b"\x1f\x8b"
+GZIP, ARROW, PARQUET = b"\x1f\x8b", b"ARROW1", b"PAR1"
+WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+SAVED_INDEX = r"^__(index_level_\d+|null_dask_index)__$"
+"""The columns in which pandas and Dask save an index that has no name. They are not data."""
 _PIECE = 1 << 24
+
+
+def is_typed(start: bytes) -> bool:
+    """Whether a file that starts so is Parquet or Arrow."""
+    return start.startswith((PARQUET, ARROW)) and b"\0" in start[:4096]
+
+
+def refuse_options(options: ReadOptions) -> None:
+    if options != ReadOptions():
+        raise InputError("it records its own names and types, so no option for reading applies")
 
 
 def most_bytes() -> int:
@@ -44,7 +58,7 @@ def contents(source: Any) -> bytes:
     else:
         with existing_file(source).open("rb") as file:
             raw = _read(file)
-    if not raw.startswith(_GZIP):
+    if not raw.startswith(GZIP):
         return raw
     try:
         return _read(gzip.GzipFile(fileobj=io.BytesIO(raw)))

@@ -46,26 +46,32 @@ def read_delimited(raw: bytes, options: ReadOptions) -> Sheet:
 
 def as_utf8(raw: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
     """With no byte-order mark, and with every line ended by a line feed."""
-    notes = []
-    if encoding is None:
-        from charset_normalizer import from_bytes
-
-        # A table of numbers looks like noise, so the scores are ignored: the first that fits wins.
-        found = from_bytes(raw, threshold=math.inf, cp_isolation=_ENCODINGS_TRIED)
-        encoding = min((match.encoding for match in found), key=_ENCODINGS_TRIED.index, default="")
-        if not encoding:
-            raise InputError(f"it is not text in a usual encoding. Give {option('encoding')}")
-        if encoding != "utf_8":
-            name = _ENCODINGS[encoding]
-            notes.append(f"The text was read as {name}; {option('encoding')} changes that.")
+    encoding, notes = encoding_of(raw) if encoding is None else (encoding, [])
     try:
-        text = raw if encoding == "utf_8" else raw.decode(encoding).encode()
+        text = require_text(raw if encoding == "utf_8" else raw.decode(encoding).encode())
     except (LookupError, UnicodeError) as error:
         raise InputError(f"it is not text in {encoding!r} ({error})") from None
+    return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text, notes
+
+
+def encoding_of(raw: bytes) -> tuple[str, list[str]]:
+    from charset_normalizer import from_bytes
+
+    # A table of numbers looks like noise, so the scores are ignored: the first that fits wins.
+    found = from_bytes(raw, threshold=math.inf, cp_isolation=_ENCODINGS_TRIED)
+    encoding = min((match.encoding for match in found), key=_ENCODINGS_TRIED.index, default="")
+    if not encoding:
+        raise InputError(f"it is not text in a usual encoding. Give {option('encoding')}")
+    note = f"The text was read as {_ENCODINGS[encoding]}; {option('encoding')} changes that."
+    return encoding, [note] * (encoding != "utf_8")
+
+
+def require_text(text: bytes) -> bytes:
+    """The start of a file in UTF-8, without any byte-order mark."""
     text = text.removeprefix("\ufeff".encode())
     if text.count(b"\0", 0, 1000) > min(len(text), 1000) / 8:
         raise InputError(f"it is not text, or it needs its {option('encoding')} named")
-    return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text, notes
+    return text
 
 
 def survey(text: bytes, options: ReadOptions) -> tuple[Dialect, Sheet]:
@@ -111,8 +117,11 @@ def _type_of(cells: Row, decimals: dict[str, str]) -> type[pl.DataType]:
     return pl.Float64 if decimals.get(".") == "." and _PLAIN(joined) else pl.String
 
 
-def cut(text: bytes, dialect: Dialect, layout: Layout) -> pl.DataFrame:
-    """The rows below the header. A later cell that is not of its column's type makes all text."""
+def cut(text: bytes, dialect: Dialect, layout: Layout, before: int = 0) -> pl.DataFrame:
+    """The rows below the header. A later cell that is not of its column's type makes all text.
+
+    `before` counts the file's lines that come before this text.
+    """
     width = len(layout.names)
     if text.endswith(b'"'):
         text += b"\n"  # Polars panics if the last byte opens a quote
@@ -131,18 +140,18 @@ def cut(text: bytes, dialect: Dialect, layout: Layout) -> pl.DataFrame:
                 break  # a cell spans lines, or a loose quote has swallowed some
             if all(spare.null_count() == body.height for spare in body.get_columns()[width:]):
                 return body[:, :width]
-    return _cut_slowly(text, dialect, width)
+    return _cut_slowly(text, dialect, width, before)
 
 
 def _count_lines(text: bytes) -> int:
     return text.count(b"\n") + (not text.endswith(b"\n"))
 
 
-def _cut_slowly(text: bytes, dialect: Dialect, width: int) -> pl.DataFrame:
+def _cut_slowly(text: bytes, dialect: Dialect, width: int, before: int) -> pl.DataFrame:
     """This reads loose quotes as a spreadsheet does, and can say on which line a fault is."""
     lines = islice(map(bytes.decode, io.BytesIO(text)), dialect.skipped_lines, None)
     rows = []
-    for line, row in _records(lines, dialect.delimiter, True, dialect.skipped_lines):
+    for line, row in _records(lines, dialect.delimiter, True, before + dialect.skipped_lines):
         if any(map(str.strip, row[width:])):
             raise InputError(
                 f"line {line} has {counted(len(row), 'cell')}, but the table has "

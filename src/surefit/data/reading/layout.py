@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import compress, count
 from typing import NamedTuple
@@ -157,13 +157,16 @@ def _names(row: Row) -> tuple[str, ...]:
     return tuple(names)
 
 
-def data_rows(sheet: Sheet, footer: int | None) -> tuple[Array, list[str]]:
-    """Which of the body's rows are data, and notes on those that are not."""
+def data_rows(
+    sheet: Sheet, footer: int | None, gaps: int = 0, seen: Callable[[int, str], bool] | None = None
+) -> tuple[Array, list[str]]:
+    """Which of the body's rows are data, and notes on those that are not.
+
+    For the last piece of a file, the earlier ones had `gaps`, and `seen(column, cell)` asks them.
+    """
     body, notes = sheet.body, []
-    keep = np.ones(body.height, bool)
-    keep[_empty_rows(body)] = False
-    rows = np.flatnonzero(keep)
-    if footer is None and (footer := _footer_length(body, rows)):
+    rows = _filled_rows(body)
+    if footer is None and (footer := _footer_length(body, rows, seen)):
         first = int(rows[-footer])
         notes.append(
             f"Skipped {counted(footer, 'row')} of totals or notes, from line "
@@ -173,9 +176,20 @@ def data_rows(sheet: Sheet, footer: int | None) -> tuple[Array, list[str]]:
     if len(rows) and body.width == 1:
         # An empty row of a single column is a missing value.
         return np.arange(rows[-1] + 1), notes
-    if len(rows) and (gaps := int(rows[-1]) + 1 - len(rows)):
+    if len(rows) and (gaps := gaps + int(rows[-1]) + 1 - len(rows)):
         notes.append(f"Skipped {counted(gaps, 'empty row')}.")
     return rows, notes
+
+
+def inner_rows(body: pl.DataFrame) -> Array:
+    """`data_rows` for a piece of a file that goes on."""
+    return np.arange(body.height) if body.width == 1 else _filled_rows(body)
+
+
+def _filled_rows(body: pl.DataFrame) -> Array:
+    keep = np.ones(body.height, bool)
+    keep[_empty_rows(body)] = False
+    return np.flatnonzero(keep)
 
 
 def _empty_rows(body: pl.DataFrame) -> Array:
@@ -191,13 +205,15 @@ def _empty_rows(body: pl.DataFrame) -> Array:
     return np.empty(0, int) if rows is None else rows
 
 
-def _footer_length(body: pl.DataFrame, rows: Array) -> int:
+def _footer_length(body: pl.DataFrame, rows: Array, seen: Callable[[int, str], bool] | None) -> int:
     length = 0
     for row in rows[2:][::-1][:_LONGEST_FOOTER].tolist():
         cells = ["" if cell is None else str(cell).strip(BLANKS) for cell in body.row(row)]
         is_note = _filled(cells) == 1 < body.width and _FOOTNOTE(cells[0])
         at = 0 if is_note else next((k for k, cell in enumerate(cells) if _TOTAL(cell)), None)
         if at is None or (body[:, at] == body[row, at]).sum() > 1:
+            break
+        if seen is not None and seen(at, body[row, at]):
             break
         length += 1
     return length

@@ -52,7 +52,7 @@ def read_cells(name: str, cells: pl.Series, habits: Habits, as_labels: bool) -> 
         return Reading(
             _whole_labels(column) if as_labels and cells.dtype.is_integer() else column, ()
         )
-    if not as_labels and (plain := _plain_numbers(name, cells, habits)):
+    if not as_labels and (plain := plain_numbers(name, cells, habits)):
         return plain
     return read_distinct(name, *distinct_text(cells), habits, as_labels)
 
@@ -72,13 +72,11 @@ def read_levels(column: Column) -> Reading:
     """A frame's text is taken as it is, unless it is numbers or dates."""
     name, codes, levels = column
     cells = pl.Series(map(level_text, levels or ()), dtype=pl.String)
-    if all(isinstance(level, str) and level.isdigit() for level in levels or ()):
-        return Reading(column, ())  # whole numbers are made text in order to be labels
     found = read_distinct(name, cells, codes.astype(np.int64), Habits(), False)
     return found if found.column.levels is None else Reading(column, ())
 
 
-def _plain_numbers(name: str, cells: pl.Series, habits: Habits) -> Reading | None:
+def plain_numbers(name: str, cells: pl.Series, habits: Habits) -> Reading | None:
     """A short cut for the usual column, which has no thousands marks and no units."""
     if habits.options.na is not None or not cells.head(50).str.contains(r"^\W*\d").any():
         return None
@@ -94,30 +92,50 @@ def _plain_numbers(name: str, cells: pl.Series, habits: Habits) -> Reading | Non
     others = words.tidied(cells.filter(values.is_null()).drop_nulls().unique())
     if not words.missing_among_numbers(others, None).all():
         return None
-    return Reading(Column(name, values.to_numpy()), remarks + _on_missing(others, True))
+    return Reading(Column(name, values.to_numpy()), remarks + on_missing(others, True))
 
 
 def read_distinct(
-    name: str, distinct: pl.Series, codes: Array, habits: Habits, as_labels: bool
+    name: str,
+    distinct: pl.Series,
+    codes: Array,
+    habits: Habits,
+    as_labels: bool,
+    counts: pl.Series | None = None,
 ) -> Reading:
-    """From a column's distinct cells, and which of them each row has."""
+    """From a column's distinct cells, and which of them each row has, or else their `counts`."""
     cells, na = words.tidied(distinct), habits.options.na
-    counts = pl.Series(np.bincount(codes + 1, minlength=len(cells) + 1)[1:])
+    if counts is None:
+        counts = pl.Series(np.bincount(codes + 1, minlength=len(cells) + 1)[1:])
     missing = words.missing_among_numbers(cells, na)
     meaning = settle(name, cells.filter(~missing), counts.filter(~missing), habits, as_labels)
-    if meaning is not None:
-        values = meaning.values(cells).set(missing, None)
-        stray = (values.is_null() & ~missing).to_numpy()
-        if not stray.any():
-            remarks = [*meaning.remarks, *_on_missing(cells.filter(missing), True)]
-            kind = DateColumn if isinstance(meaning, Dates) else Column
-            column = kind(*_spread(name, values, codes))
-            return Reading(_whole_labels(column) if as_labels else column, remarks)
-        if not as_labels:
-            raise _stray(name, cells, np.append(stray, False)[codes], codes, meaning.noun, habits)
+    if meaning and (found := read_as(meaning, name, cells, missing, codes, habits, as_labels)):
+        return found
     if missing.all() and not as_labels:
         return Reading(Column(name, np.full(len(codes), np.nan)), ())
     return _as_labels(name, cells, counts, codes, habits.options)
+
+
+def read_as(
+    meaning: Numbers | Dates,
+    name: str,
+    cells: pl.Series,
+    missing: pl.Series,
+    codes: Array,
+    habits: Habits,
+    as_labels: bool,
+) -> Reading | None:
+    """A cell that does not fit is an error; or, `as_labels`, it shows that the cells are text."""
+    values = meaning.values(cells).set(missing, None)
+    stray = (values.is_null() & ~missing).to_numpy()
+    if not stray.any():
+        remarks = [*meaning.remarks, *on_missing(cells.filter(missing), True)]
+        kind = DateColumn if isinstance(meaning, Dates) else Column
+        column = kind(*_spread(name, values, codes))
+        return Reading(_whole_labels(column) if as_labels else column, remarks)
+    if not as_labels:
+        raise _stray(name, cells, np.append(stray, False)[codes], codes, meaning.noun, habits)
+    return None
 
 
 def settle(
@@ -153,7 +171,7 @@ def _as_labels(
 ) -> Reading:
     missing = words.missing_among_labels(cells, options.na)
     present = cells.filter(~missing)
-    remarks = _on_missing(cells.filter(missing), False)
+    remarks = on_missing(cells.filter(missing), False)
     if present.str.to_lowercase().is_in(list(_TRUTH)).all():
         labels = cells.str.to_lowercase().replace_strict(_TRUTH, default=None)
     else:
@@ -179,7 +197,7 @@ def _whole_labels(column: Column) -> Column:
     return Column(name, codes, levels)
 
 
-def _on_missing(cells: pl.Series, among_numbers: bool) -> list[str]:
+def on_missing(cells: pl.Series, among_numbers: bool) -> list[str]:
     obvious = {"", "na", "nan"} if among_numbers else {""}
     if not (said := sorted({cell for cell in cells if cell.lower() not in obvious})):
         return []
