@@ -118,6 +118,11 @@ def test_minima_at_zeros_and_corners(model, y, params):
     assert fit.params == pytest.approx(params, abs=1e-6)
 
 
+def test_a_corner_that_only_two_parameters_together_can_leave():
+    fit = sf.fit(sf.Curve("min(a, b) + c*x", search=False), X, 3 + X, start=[1, 1, 1])
+    assert fit.rss == pytest.approx(0, abs=1e-12)
+
+
 def test_a_saddle_is_reported_to_an_optimiser_and_left_by_the_solver():
     model, y = sf.Curve("a*sin(w*x)", search=False), np.sin(0.3 * X)
     stuck = sf.fit(model, X, y, start=[0, 0], optimizer=sf.GradientDescent(rate=0.01, steps=5))

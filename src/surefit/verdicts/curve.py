@@ -19,6 +19,7 @@ from surefit.verdicts.curve_shape import (
     Shape,
     bowl_at,
     holds_nearby,
+    lowest_nearby,
     shape_at,
     usual_rank,
     way_down,
@@ -238,6 +239,8 @@ class _Inquiry:
 
     def _conclude(self) -> bool:
         found, formula = self.found, self.problem.formula
+        if formula.has_corners and self._falls_to(lowest_nearby(self.problem, self.params)):
+            return False
         if self.noise > 1e-2 * self.loss + CLOSE * self.scale + 1e-24 * self.target_squares:
             found.verdict = Verdict.UNVERIFIED  # the loss itself is lost in rounding
         elif found.drifting:

@@ -117,3 +117,11 @@ def way_down(
         if stop and lowest[stop - 1] < least:
             best, least = points[losses[:stop].argmin()], lowest[stop - 1]
     return best
+
+
+def lowest_nearby(problem: CurveProblem, params: Array) -> Array:
+    """Where corners meet, the way down may need several parameters to move at once."""
+    rng = np.random.default_rng(0)
+    changes = rng.normal(size=(256, len(params))) * 10 ** rng.uniform(-6, -2, (256, 1))
+    points = problem.clipped(params * (1 + changes * (rng.random(changes.shape) < 0.7)))
+    return points[np.nan_to_num(problem.losses(points), nan=math.inf).argmin()]
