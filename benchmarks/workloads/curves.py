@@ -1,5 +1,10 @@
 """Curves from a formula."""
 
+import os
+import subprocess
+import sys
+import tempfile
+
 import numpy as np
 from scipy.optimize import curve_fit, differential_evolution
 
@@ -83,3 +88,23 @@ def many_curves(search):
         return np.square(gabor(x, *params.T[..., None]) - y).sum()
 
     return {"surefit": Entrant(ours, squares), "a curve_fit loop": Entrant(loop, squares)}
+
+
+FIRST_FIT = """
+import numpy as np
+x = np.linspace(-15, 15, 30)
+gabor = lambda x, a, b: np.sin(a + 0.06 * b * x) * np.exp(-((a + 0.06 * b * x) ** 2) / 32)
+y = gabor(x, 0, 16.6) + np.cos(99 * x) / 10
+"""
+
+
+@workload("Curve, the first fit in a process, imports included, empty cache", target=1)
+def first_fit():
+    def run(line):
+        with tempfile.TemporaryDirectory() as folder:
+            environment = {**os.environ, "SUREFIT_CACHE": folder}
+            subprocess.run([sys.executable, "-c", FIRST_FIT + line], check=True, env=environment)
+
+    ours = "import surefit as sf; sf.fit(sf.Curve('gabor'), x, y)"
+    peer = "from scipy.optimize import curve_fit; curve_fit(gabor, x, y, (0.5, 15))"
+    return {"surefit": Entrant(lambda: run(ours)), "curve_fit": Entrant(lambda: run(peer))}

@@ -46,6 +46,20 @@ def test_estimates_and_covariance_match_scipy(role, rows, tier):
     assert fit.predict(table) == pytest.approx(decay(table.t.to_numpy(), *fit.params))
 
 
+@pytest.mark.parametrize("rows", [40, 60_000])
+def test_a_bound_that_binds_matches_scipy(rows, tier):
+    table, model = measured(rows), sf.Curve(TEXT, bounds={"tau": (0, 1.2)}, search=False)
+    fit = sf.fit(model, table, "v", start=START)
+    params, _ = exact_fit(table, bounds=([-np.inf, 0, -np.inf], [np.inf, 1.2, np.inf]))
+    assert (fit.verdict, fit.at_bounds, fit.rank) == ("local_minimum", ["tau"], 2)
+    assert fit.params == pytest.approx(params, rel=1e-7)
+
+
+def test_one_sigma_for_every_row():
+    plain, known = (sf.fit(sf.Curve(TEXT), measured(), "v", sigma=each) for each in (None, 0.2))
+    assert known.stderr == pytest.approx(plain.stderr * 0.2 / np.sqrt(plain.rss / 37))
+
+
 def test_a_python_function_gives_the_same_fit():
     table = measured()
     fit, by_text = (sf.fit(sf.Curve(f), table, "v", start=START) for f in (decay, TEXT))

@@ -36,7 +36,7 @@ def assert_same_as_single_fits(fits, model, table, target, by, **given):
 
 @pytest.mark.parametrize("given", [{}, {"weights": "w"}, {"sigma": "w"}])
 def test_curves_from_one_start_match_single_fits(given, tier):
-    table, model = decays(12), sf.Curve(DECAY, search=False)
+    table, model = decays(12), sf.Curve(DECAY, bounds={"tau": (0, 1.7)}, search=False)
     table.loc[5, "y"] = np.nan
     given = {"start": {"a": 1, "tau": 1}, **given}
     fits = sf.fit_groups(model, table, "y", by="well", **given)

@@ -1,7 +1,6 @@
 """Fitting a curve."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -9,17 +8,17 @@ import numpy as np
 
 from surefit.api.curve_columns import choose as choose
 from surefit.api.curve_result import CurveFit
+from surefit.api.curve_start import no_value, read_start, with_defaults
 from surefit.api.families import Outcome
 from surefit.data.blocks import TARGET
 from surefit.data.cleaning import clean
 from surefit.data.dataset import Dataset
-from surefit.errors import InputError, listing, row_name
+from surefit.errors import InputError
 from surefit.kernels.primitives import Array
 from surefit.models.curve import Curve
 from surefit.models.curve_problem import CurveProblem, should_compile
 from surefit.models.curve_surface import CurveSurface
 from surefit.models.formulas.formula import Formula
-from surefit.models.parameters import as_vector
 from surefit.results.curve import CurveDetails, OtherMinimum, curve_record
 from surefit.solvers.curve_descent import Ends, descend_from
 from surefit.solvers.curve_huber import first_bend, settled_bend
@@ -51,9 +50,8 @@ def assess(model: Curve, dataset: Dataset, surface: CurveSurface, params: Array)
 
 def solve(model: Curve, dataset: Dataset, missing: str, start: Any, seed: int) -> Outcome:
     dataset, formula = _cleaned(dataset, missing), formula_of(model, dataset)
-    problem = CurveProblem.of(
-        model, formula, dataset, should_compile(formula, dataset.count, model.search)
-    )
+    fused = should_compile(formula, dataset.count, model.search)
+    problem = CurveProblem.of(model, formula, dataset, fused)
     first = read_start(model, problem, start)
     rescales = model.loss == "huber" and problem.bend == math.inf
     if rescales:
@@ -63,7 +61,7 @@ def solve(model: Curve, dataset: Dataset, missing: str, start: Any, seed: int) -
     first = with_defaults(problem, first)
     ends = descend_from(problem, first[None])
     if ends.losses[0] == math.inf:
-        raise _no_value(problem, dataset, first)
+        raise no_value(problem, dataset, first)
     params, evidence = _finished(problem, dataset, ends, 0, rescales)
     if formula.is_relabelled(first, params):
         from surefit.solvers.search.rounds import relabelled
@@ -80,37 +78,11 @@ def outcome(model: Curve, dataset: Dataset, problem: CurveProblem, *found: Any) 
 
 def plain_minimum(problem: CurveProblem, ends: Ends, k: int) -> tuple[Array, Evidence]:
     verdict = Verdict.GLOBAL_MINIMUM if problem.formula.convex else Verdict.LOCAL_MINIMUM
-    return ends.params[k].copy(), Evidence(verdict, float(ends.losses[k]), ends.roots[k].copy())
-
-
-def read_start(model: Curve, problem: CurveProblem, start: Any) -> Array:
-    """NaN where no value was given."""
-    names = problem.formula.names
-    if start is None or isinstance(start, Mapping):
-        given = {
-            name: value for name, value in (start or {}).items() if name not in model.constants
-        }
-        if len(given) < len(names) and problem.formula.tape is None:
-            absent = listing(name for name in names if name not in given)
-            raise InputError(f"A Python function needs a start, and there is none for {absent}.")
-        first = as_vector(given, names, "start", np.ones(len(names)))
-        if len(given) < len(names):
-            first[[name not in given for name in names]] = np.nan
-    else:
-        first = as_vector(start, names, "start")
-    if (
-        model.bounds
-        and (outside := (first < problem.limits[0]) | (first > problem.limits[1])).any()
-    ):
-        k = int(outside.argmax())
-        raise InputError(f"The start of {names[k]}, {first[k]:g}, is outside its bounds.")
-    return first
-
-
-def with_defaults(problem: CurveProblem, start: Array) -> Array:
-    if math.isnan(start.dot(start)):
-        return problem.clipped(np.nan_to_num(start, nan=1.0))
-    return start
+    found = Evidence(verdict, float(ends.losses[k]), ends.roots[k].copy())
+    if 0 in (diagonal := found.root.diagonal().tolist()):
+        found.at_bounds = [j for j, entry in enumerate(diagonal) if not entry]
+        found.root = np.delete(found.root, found.at_bounds, axis=1)
+    return ends.params[k].copy(), found
 
 
 def _cleaned(dataset: Dataset, missing: str) -> Dataset:
@@ -130,10 +102,8 @@ def _finished(
     # The standard errors of Huber's loss rest on every row, and the plain test's on some.
     if ends.plain[k] and problem.bend == math.inf:
         return plain_minimum(problem, ends, k)
-    if (
-        ends.losses[k] < 1e-280
-        and 0 < np.abs(problem.sample(1000).rows()[1][TARGET]).max() < 1e-130
-    ):
+    largest = np.abs(problem.sample(1000).rows()[1][TARGET]).max()
+    if ends.losses[k] < 1e-280 and 0 < largest < 1e-130:
         raise InputError("The target is so small that its squares vanish. Use smaller units.")
     return settle(problem, ends.params[k])
 
@@ -145,41 +115,21 @@ def _searched(
 
     found = search(problem, start, seed)
     if not len(found.starts):
-        raise _no_value(
+        raise no_value(
             problem, dataset, with_defaults(problem, start), " or wherever the search looked"
         )
     ends = contenders(problem, found)
     best = int(ends.losses.argmin())
     if ends.losses[best] == math.inf:
-        raise _no_value(problem, dataset, ends.params[best], " (the best fit to a sample)")
+        raise no_value(problem, dataset, ends.params[best], " (the best fit to a sample)")
     params, evidence = _finished(problem, dataset, ends, best, rescales)
     weight, names = dataset.total_weight(), problem.formula.names
+    rivals = other_minima(problem, np.delete(found.starts, best, 0), evidence.loss)
     others = tuple(
         OtherMinimum(dict(zip(names, point.tolist())), float(loss) / weight)
-        for point, loss in zip(
-            *other_minima(problem, np.delete(found.starts, best, 0), evidence.loss)
-        )
+        for point, loss in zip(*rivals)
     )
     reached = 1 if best else found.reached
     effort = searched(found.tried, reached, evidence.loss / weight, [each.loss for each in others])
     details = CurveDetails((), others, found.tried, reached)
     return outcome(model, dataset, problem, params, evidence, effort, details)
-
-
-def _no_value(
-    problem: CurveProblem, dataset: Dataset, params: Array, beyond: str = ""
-) -> InputError:
-    point = ", ".join(f"{name} = {value:g}" for name, value in zip(problem.formula.names, params))
-    at, x, size = problem.first_fault(params)
-    if x is None:
-        return InputError(
-            f"The squared residuals overflow at {point}{beyond}. The target reaches {size:g}; "
-            "use other units or another start."
-        )
-    row = row_name(int(dataset.rows[at]) if len(dataset.rows) else at)
-    if dataset.in_parts and dataset.count < dataset.length:
-        row = "a row"
-    inputs = ", ".join(f"{name} is {value:g}" for name, value in zip(dataset.features.names, x))
-    return InputError(
-        f"The formula has no finite value at {point}{beyond}. It fails in {row}, where {inputs}."
-    )

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from surefit.api.curve import formula_of, outcome, plain_minimum, read_start, with_defaults
+from surefit.api.curve import formula_of, outcome, plain_minimum
+from surefit.api.curve_start import read_start, with_defaults
 from surefit.api.fitting import as_fit
 from surefit.api.group_fits import GroupFits, Together
 from surefit.api.result import Fit
@@ -49,7 +50,8 @@ def fit_together(
         return
     first = with_defaults(problem, first)
     ends, misfits = _descents(problem, grouping, _complete(dataset, grouping), first, searches)
-    done = (ends.plain > 0) & np.logical_not(formula.is_relabelled(first, ends.params.T))
+    done = (ends.plain > 0) & ends.roots.diagonal(0, 1, 2).all(axis=1)  # and on no bound
+    done &= np.logical_not(formula.is_relabelled(first, ends.params.T))
     if not done.any():
         return
     effort = _SPOT_CHECKED if searches else "" if formula.convex else ONE_START

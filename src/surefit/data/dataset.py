@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from numbers import Real
 from typing import Any, ClassVar
 
 import numpy as np
@@ -180,6 +181,8 @@ def _in_role(
     if isinstance(given, str) or (type(given) is int and str(given) in table.names):
         taken.append(table.own_name(str(given)))
         return (table.labels if classify else table.column)(str(given))
+    if role == "sigma" and isinstance(given, Real):
+        given = np.full(table.rows, given)
     name = getattr(given, "name", None)
     column = as_column(given, name if name and isinstance(name, str) else role)
     if len(column.values) != table.rows:

@@ -60,8 +60,9 @@ def curve_record(
         from surefit.results.penalties import huber_note
         from surefit.verdicts.huber import count_outliers
 
-        residuals = problem.residuals(params, *problem.rows())
-        outliers = count_outliers(residuals, dataset, problem.bend, rank, False)
+        with np.errstate(over="ignore"):
+            residuals = problem.residuals(params, *problem.rows())
+            outliers = count_outliers(residuals, dataset, problem.bend, rank, False)
         rss, dispersion = outliers.rss, outliers.dispersion
         notes.append(huber_note(outliers, dataset))
         details = replace(details, bend=problem.bend, outliers=outliers.beyond)

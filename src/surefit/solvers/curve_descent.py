@@ -153,10 +153,9 @@ def _descend(
     if plain and tolerance == LAST_STEP:
         # The sums have shown where the minimum is, so going there needs no further pass.
         gradient, parts = sums[0, GRADIENT, :count], sums[0, GRAM:, :count]
-        step = -root @ np.linalg.solve(
-            root.T @ (parts[:count] + parts[count:]) @ root, gradient @ root
-        )
-        if (limits[0] < params + step).all() and (params + step < limits[1]).all():
+        axes, hessian = root[:, root.any(axis=0)], parts[:count] + parts[count:]
+        step = -axes @ np.linalg.solve(axes.T @ hessian @ axes, gradient @ axes)
+        if (limits[0] <= params + step).all() and (params + step <= limits[1]).all():
             params, loss = params + step, max(loss + gradient @ step / 2, 0.0)
     return params, loss, plain, root
 

@@ -204,41 +204,44 @@ def descend(
 
 @portable
 def is_plain_minimum(sums: Array, params: Array, limits: Array, work: Array, root: Array) -> bool:
-    """Whether these sums show, beyond doubt, a well-determined minimum away from the bounds.
+    """Whether these sums show, beyond doubt, a well-determined minimum.
 
-    If so, `root` times its transpose is (JᵀWJ)⁻¹. Any other point needs `verdicts.curve`.
+    If so, `root` times its transpose is (JᵀWJ)⁻¹, with zeros for the parameters that are pressed
+    against their bounds. Any other point needs `verdicts.curve`.
     """
-    step, matrix = work[_STEP], work[_MATRIX:]
-    count, size = len(step), magnitude(sums, params)
+    step, held, matrix = work[_STEP], work[_HELD], work[_MATRIX:]
+    count, size, gradient = len(step), magnitude(sums, params), sums[GRADIENT]
+    close = rounding(sums, params, 0.0) + LAST_STEP * sums[TOTALS, LOSS]
+    for j in range(count):
+        held[j] = 0.0 if limits[LOWER, j] < params[j] < limits[UPPER, j] else 1.0
+        outwards = gradient[j] if params[j] <= limits[LOWER, j] else -gradient[j]
+        if held[j] and not outwards > math.sqrt(close * sums[GRAM + j, j]):
+            return False
     for bent in range(1, -1, -1):
         for j in range(count):
-            step[j] = sums[GRADIENT, j]
+            step[j] = 0.0 if held[j] else gradient[j]
             for k in range(count):
-                matrix[j, k] = sums[GRAM + j, k] + bent * sums[GRAM + count + j, k]
+                curvature = sums[GRAM + j, k] + bent * sums[GRAM + count + j, k]
+                matrix[j, k] = (1.0 if j == k else 0.0) if held[j] or held[k] else curvature
         if not solve_positive(matrix, step):
             return False
         gain = 0.0
         for j in range(count):
             diagonal, inflation = sums[GRAM + j, j], 0.0
             for k in range(count):  # the factor's inverse, transposed
-                rest = 1.0 if k == j else 0.0
+                rest = 1.0 if k == j and not held[j] else 0.0
                 for i in range(j, k):
                     rest -= matrix[k, i] * root[j, i]
                 root[j, k] = rest / matrix[k, k]
                 inflation += root[j, k] * root[j, k] * diagonal
-            if not (
-                inflation < _WORST_INFLATION and limits[LOWER, j] < params[j] < limits[UPPER, j]
-            ):
+            if not inflation < _WORST_INFLATION:
                 return False
             # On the way to infinity the gain is tiny too, but the step is not.
             visible = diagonal * params[j] * params[j] > 1e-14 * size
-            if (
-                bent
-                and not limits[LINEAR, j]
-                and not (visible and abs(step[j]) < 1e-3 * abs(params[j]))
-            ):
+            still = visible and abs(step[j]) < 1e-3 * abs(params[j])
+            if bent and not (still or held[j] or limits[LINEAR, j]):
                 return False
-            gain += 0.5 * step[j] * sums[GRADIENT, j]
-        if bent and not gain <= rounding(sums, params, 0.0) + LAST_STEP * sums[TOTALS, LOSS]:
+            gain += 0.5 * step[j] * gradient[j]
+        if bent and not gain <= close:
             return False
     return True

@@ -105,18 +105,15 @@ class _Inquiry:
 
     def is_rough(self) -> bool:
         """Whether the formula loses so many digits here that a descent may have chased rounding."""
-        cancels = (
-            self.blur > 100 * EPSILON * math.sqrt(self.size) and not self.problem.formula.convex
-        )
-        return cancels and self.noise > 1e-6 * self.loss
+        cancels = self.blur > 100 * EPSILON * math.sqrt(self.size)
+        return cancels and self.noise > 1e-6 * self.loss and not self.problem.formula.convex
 
     def polished(self) -> Array:
         axes = shape_at(self.problem, self.params, self.free).axes
         if not axes.shape[1]:
             return self.params
-        point = descend_along(
-            self.problem, self.params, axes, self.size + (self.blur / EPSILON) ** 2
-        )
+        size = self.size + (self.blur / EPSILON) ** 2
+        point = descend_along(self.problem, self.params, axes, size)
         loss = with_rounding(self.problem, point, self.problem.loss(point))
         return point if loss <= self.loss + self.noise else self.params
 
@@ -133,35 +130,29 @@ class _Inquiry:
 
     def _goes_on(self) -> bool:
         """Judge the free parameters. True if one more had to be held, and nothing is decided."""
-        problem, params, found = (
-            self.problem.holding(~self.free, self.params),
-            self.params,
-            self.found,
-        )
+        problem, params = self.problem.holding(~self.free, self.params), self.params
         shape = shape_at(problem, params, self.free)
-        found.root, bowl = shape.axes, bowl_at(problem, params, shape.axes)
+        self.found.root, bowl = shape.axes, bowl_at(problem, params, shape.axes)
         if not self.free.any():
             return self._conclude()
         stationary = bowl.gain <= self.tolerance
-        if not stationary and self._falls_to(
-            descend_from(problem, params[None], most=200).params[0]
-        ):
-            return False
-        if stationary and not shape.flat.size and self._holds(bowl).all():
+        if not stationary:
+            below = descend_from(problem, params[None], most=200).params[0]
+            if self._falls_to(below):
+                return False
+        elif not shape.flat.size and self._holds(bowl).all():
             return self._conclude()
         # Slopes that vanish, as that of a² does at zero, spoil the axes but not the Hessian.
         raw = self._raw_bowl()
         if raw.curvatures[0] > 1e-6 and raw.gain <= self.tolerance and self._holds(raw).all():
             return self._conclude()
-        lone = np.flatnonzero(self.free)
-        alone = Bowl(
-            np.eye(len(params))[:, lone], self.hessian.diagonal()[lone], self.gradient[lone]
-        )
-        loose, weakness = shape.tied, row_lengths(shape.axes) * shape.lengths
-        misleading = ~self._holds(alone)
-        loose[lone] |= misleading
-        ranked = np.argsort(-np.where(loose, math.inf, weakness), kind="stable")
-        suspects = [k for k in ranked.tolist() if loose[k] or weakness[k] > _WEAK] or lone.tolist()
+        return self._walks_on(problem, shape, stationary and bool((bowl.curvatures > 0).all()))
+
+    def _walks_on(self, problem: CurveProblem, shape: Shape, curves_up: bool) -> bool:
+        """`_goes_on` where the derivatives do not settle it: walk the parameters in doubt."""
+        params, corners = self.params, problem.formula.has_corners
+        misleading = self._misleading()
+        suspects = self._suspects(shape, misleading)
         unseen = shape.tied | (np.abs(shape.lengths * params) < 1e-7 * math.sqrt(self.size))
         walks: dict[int, Walk] = {}
         for k in suspects[:_MOST_SUSPECTS]:
@@ -169,19 +160,32 @@ class _Inquiry:
             if walks[k].fate == Fate.FALLS and self._falls_to(walks[k].points[-1]):
                 return False
         k = min(walks, key=lambda k: walks[k].fate)
-        if problem.formula.has_corners and not shape.lengths[k] and walks[k].fate == Fate.RISES:
+        if corners and not shape.lengths[k] and walks[k].fate == Fate.RISES:
             walks[k] = walks[k]._replace(fate=Fate.FLAT)  # a step that lies between two rows
         if Fate.FALLS < walks[k].fate < Fate.RISES:
             self._hold_walker(k, walks[k], shape)
             return True
         if walks[k].fate == Fate.RISES and len(suspects) <= _MOST_SUSPECTS:
-            found.at_corner = problem.formula.has_corners and bool(loose.any())
+            self.found.at_corner = corners and bool((misleading | shape.tied).any())
             # Huber's loss is quadratic only between one row's bend and the next.
             regular = problem.bend < math.inf or not misleading.any()
-            curved = stationary and (bowl.curvatures > 0).all() and regular
-            if found.at_corner or curved:
+            if self.found.at_corner or (curves_up and regular):
                 return self._conclude()
         return False
+
+    def _misleading(self) -> Array:
+        """Marks the parameters along which the loss does not do as its derivatives say."""
+        free, marks = self.free, np.zeros(len(self.params), bool)
+        axes = np.eye(len(free))[:, free]
+        marks[free] = ~self._holds(Bowl(axes, self.hessian.diagonal()[free], self.gradient[free]))
+        return marks
+
+    def _suspects(self, shape: Shape, misleading: Array) -> list[int]:
+        """The least determined first; and all that are free, if none stands out."""
+        weakness = row_lengths(shape.axes) * shape.lengths
+        weakness[shape.tied | misleading] = math.inf
+        ranked = np.argsort(-weakness, kind="stable")
+        return ranked[weakness[ranked] > _WEAK].tolist() or np.flatnonzero(self.free).tolist()
 
     def _raw_bowl(self) -> Bowl:
         curvatures, axes = principal_curvatures(self.hessian[np.ix_(self.free, self.free)])

@@ -23,7 +23,7 @@ def explain(
 ) -> str:
     """`effort` says how far the minimum was looked for."""
     resting = [f"{names[k]} rests on its bound, {params[k]:g}" for k in found.at_bounds]
-    bounds = f" {listing(resting)}, so the data would take it further." if resting else ""
+    bounds = f" {listing(resting)}." if resting else ""
     match found.verdict:
         case Verdict.LOCAL_MINIMUM:
             shape = _CORNER if found.at_corner else _WITHIN if resting else _SMOOTH
