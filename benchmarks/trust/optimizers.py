@@ -58,7 +58,8 @@ def on_curve(seed):
         params = problem.in_order(fit, fit.params)
         if fit.verdict in ("not_converged", "saddle") and fit.history.ending != "diverged":
             nudges = 1 + rng.normal(size=(4, len(params))) * [[0], [1e-3], [0.1], [1]]
-            ends = (problem.rss(problem.descend(params * nudge, 300)) for nudge in nudges)
+            starts = [*(params * nudges), problem.truth]
+            ends = (problem.rss(problem.descend(each, 300)) for each in starts)
             if not any(end < problem.rss(params) - CLOSE * problem.scale / 2 for end in ends):
                 yield "SciPy finds nothing lower"
 

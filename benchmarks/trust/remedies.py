@@ -89,13 +89,16 @@ def _lasso_width(table, design, sizes, c):
     probes = for_each_score(table, rows, table.kind == "softmax")
     probes = probes - probes[:, :1] * bool(table.classes)
     probe = np.tensordot(rng.normal(size=probes.shape[:2]), probes) / 10
-    limits = np.tile(sizes, 2)[None], [sizes @ np.abs(c) + 1e-12], np.c_[axes, -axes], axes @ c
-    return _width(np.r_[probe, -probe], *limits)
+    norm, same = np.tile(sizes, 2), (np.c_[axes, -axes], axes @ c)
+    least = linprog(norm, None, None, *same).fun
+    return _width(np.r_[probe, -probe], [norm], [least + 1e-12], *same)
 
 
 def _width(probe, *limits, **bounds):
     ends = [linprog(sign * probe, *limits, **bounds) for sign in (1, -1)]
-    return np.inf if any(end.status == 3 for end in ends) else -sum(end.fun or 0 for end in ends)
+    if any(end.status == 3 for end in ends):
+        return np.inf
+    return -sum(end.fun for end in ends) if all(end.success for end in ends) else 0.0
 
 
 def _by_width(width, table):

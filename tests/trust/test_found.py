@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 import surefit as sf
+from benchmarks.trust.optimizers import on_curve
+from surefit.solvers.factor import quick_factor
 
 
 def test_an_optimiser_keeps_its_reference_level_though_that_is_separated():
@@ -22,7 +24,11 @@ def test_bounds_may_be_arrays():
         assert fit.params == [1.5]
 
 
-def test_a_curvature_that_all_but_vanishes_raises_no_warning():
-    from surefit.solvers.factor import quick_factor
+def test_a_point_in_a_bent_valley_is_no_minimum_though_its_slopes_are_tiny():
+    trial = on_curve(279)
+    fit = trial.fit()
+    assert (fit.verdict, list(trial.faults(fit))) == ("not_converged", [])
 
+
+def test_a_curvature_that_all_but_vanishes_raises_no_warning():
     assert quick_factor(np.diag([1.0, 1e-320]), np.zeros(2)) is None

@@ -76,7 +76,7 @@ def settle(problem: CurveProblem, params: Array) -> tuple[Array, Evidence]:
 
 def judge(problem: CurveProblem, params: Array) -> Evidence:
     with np.errstate(all="ignore"):
-        return _Inquiry(problem, params, problem.constant_loss()).run()
+        return _Inquiry(problem, params, problem.constant_loss()).run_and_descend()
 
 
 class _Inquiry:
@@ -126,6 +126,13 @@ class _Inquiry:
             self._hold_redundant(shape)
         while self._goes_on():
             pass
+        return self.found
+
+    def run_and_descend(self) -> Evidence:
+        """In a narrow, bent valley the slopes and curvatures understate the fall that is left."""
+        if self.run().verdict in (Verdict.NO_FINITE_MINIMUM, Verdict.SADDLE, Verdict.NOT_CONVERGED):
+            return self.found
+        self._falls_to(descend_from(self.problem, self.params[None]).params[0])
         return self.found
 
     def _goes_on(self) -> bool:
