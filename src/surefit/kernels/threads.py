@@ -12,6 +12,8 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
+from surefit.errors import InputError
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -22,6 +24,8 @@ _this_thread = threading.local()
 @cache
 def thread_count() -> int:
     if asked := os.environ.get("SUREFIT_THREADS"):
+        if not asked.strip().isdecimal():
+            raise InputError(f"SUREFIT_THREADS must be a whole number, not {asked!r}.")
         return max(1, int(asked))
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -101,22 +105,27 @@ def _controller() -> Any:
 @contextmanager
 def serial_blas() -> Iterator[None]:
     """BLAS's threads spin after each call, which would take the cores from the pool."""
-    with _blas.lock:
-        if not _blas.holders:
-            _blas.limit = _controller().limit(limits=1, user_api="blas")
-        _blas.holders += 1
+    blas = _blas
+    with blas.lock:
+        if not blas.holders:
+            blas.limit = _controller().limit(limits=1, user_api="blas")
+        blas.holders += 1
     try:
         yield
     finally:
-        with _blas.lock:
-            _blas.holders -= 1
-            if not _blas.holders:
-                _blas.limit.restore_original_limits()
+        with blas.lock:
+            blas.holders -= 1
+            if not blas.holders:
+                blas.limit.restore_original_limits()
 
 
 def _after_fork() -> None:
+    """The child has none of the parent's threads, so none of them will lift its limit."""
+    global _blas
     _pool.cache_clear()
-    _blas.lock = threading.Lock()
+    if _blas.holders:
+        _blas.limit.restore_original_limits()
+    _blas = _BlasLimit()
 
 
 if hasattr(os, "register_at_fork"):
