@@ -80,7 +80,8 @@ def extreme_eigenpairs(
     if count * size > _MOST_VECTOR_CELLS:
         raise InputError(
             f"With {size:,} parameters, memory allows at most {_MOST_VECTOR_CELLS // size:,} "
-            f"eigenvalues at once, not {count:,}."
+            f"eigenvalues at once, not {count:,}: their vectors may hold {_MOST_VECTOR_CELLS:,} "
+            "numbers."
         )
 
     def solve(dtype: Any, accuracy: float) -> Eigenpairs:
