@@ -22,7 +22,7 @@ _FORMATS = ("png", "svg", "pdf")
 @dataclass(frozen=True)
 class _File(FileOptions):
     data: Annotated[
-        str, Argument(help="A table. Without one, --formula is itself the loss.", metavar="[DATA]")
+        str, Argument(help="A table. Without one, --formula is itself the loss.", metavar="DATA")
     ] = ""
 
 
@@ -95,7 +95,7 @@ def landscape(
     picture = as_bytes(found.plot(detached_axes((7.2, 5.4))).figure, form)
     with atomically(output) as stream:
         stream.write(picture)
-    _describe(found, paths, table.notes if table else ())
+    _describe(output, found, paths, table.notes if table else ())
 
 
 def _bare_function(curve: CurveOptions, others: dict[str, Any]) -> "sf.Objective":
@@ -107,7 +107,7 @@ def _bare_function(curve: CurveOptions, others: dict[str, Any]) -> "sf.Objective
     return sf.Objective.from_formula(curve.formula, curve.parameter_names())
 
 
-def _describe(found: Any, paths: list[Any], notes: tuple[str, ...]) -> None:
+def _describe(output: str, found: Any, paths: list[Any], notes: tuple[str, ...]) -> None:
     from surefit.results.layout import text_page
 
     lines = [
@@ -117,4 +117,4 @@ def _describe(found: Any, paths: list[Any], notes: tuple[str, ...]) -> None:
     ]
     if kinds := Counter(point.kind for point in found.points):
         lines.append(f"Stationary points: {listing(f'{k} ({n})' for k, n in kinds.items())}.")
-    print(text_page(f"{found}.", [], [*notes, *lines]).rstrip())
+    print(text_page(f"Wrote {output}.", [], [*notes, *lines]).rstrip())

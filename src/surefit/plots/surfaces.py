@@ -45,7 +45,7 @@ def draw_surface(ax: Any, x: Array, y: Array, loss: Array) -> None:
     bar = ax.figure.colorbar(filled, ax=ax, label="loss")
     bar.set_ticks(levels[::2], labels=list(map(_shortest, levels[::2])))
     bar.minorticks_off()
-    ax.locator_params(nbins=5, steps=[1, 2, 5, 10])
+    ax.locator_params(nbins=6, steps=[1, 2, 5, 10])
     ax.spines[:].set_visible(True)
     ax.set(xlim=(x[0], x[-1]), ylim=(y[0], y[-1]))
 

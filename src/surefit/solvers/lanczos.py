@@ -11,7 +11,7 @@ from surefit.kernels.primitives import Array
 
 Product = Callable[[Array], Array]
 
-_BASIS_BYTES = 320_000_000
+_BASIS_BYTES = 240_000_000
 _MOST_VECTORS = 40
 _MOST_PRODUCTS = 5_000
 _OVERLOOKED = 1e-3
