@@ -40,5 +40,5 @@ def draw_contours(
         style = {"colors": "black", "linewidths": 0.6} | style
     lines = ax.contour(x, y, values, levels=levels, **style)
     if labelled:
-        ax.clabel(lines, fontsize="x-small", fmt="%g")
+        ax.clabel(lines, fontsize="x-small", fmt="%g", colors=style.get("colors", "black"))
     return lines
