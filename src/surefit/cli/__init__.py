@@ -5,34 +5,27 @@ import gc
 import io
 import sys
 
-import typer
+import click
 
 from surefit.cli import compare, demo, derive, fit, landscape, predict, text
+from surefit.cli.declaring import command
 from surefit.errors import InputError, naming_flags
 from surefit.kernels.tiers import expect_one_job
 
-app = typer.Typer(
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
+app = click.Group(
+    help="Fit a model, and know whether the fit is right.\n\n"
+    "Start with: surefit fit DATA.csv --target COLUMN",
+    commands=[
+        *map(command, [fit.fit, compare.compare, predict.predict, landscape.landscape, demo.demo]),
+        # A formula may begin with a minus sign.
+        command(derive.derive, context_settings={"ignore_unknown_options": True}),
+        click.Group(
+            "text",
+            help="Predict the next word: train on your text, and use it.",
+            commands=[*map(command, [text.train, text.generate, text.evaluate, text.suggest])],
+        ),
+    ],
 )
-app.command()(fit.fit)
-app.command()(compare.compare)
-app.command()(predict.predict)
-app.command()(landscape.landscape)
-# A formula may begin with a minus sign.
-app.command(context_settings={"ignore_unknown_options": True})(derive.derive)
-app.add_typer(text.app, name="text")
-app.command()(demo.demo)
-
-
-@app.callback()
-def _describe() -> None:
-    """Fit a model, and know whether the fit is right.
-
-    Start with: surefit fit DATA.csv --target COLUMN
-    """
 
 
 def main() -> None:

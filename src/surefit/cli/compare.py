@@ -2,16 +2,15 @@
 
 import json
 import math
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import product
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Exit, Option
-
 import surefit as sf
 from surefit.cli.data_options import ColumnOptions, FileOptions
-from surefit.cli.groups import with_groups
+from surefit.cli.declaring import Option
 from surefit.cli.model_options import ModelName, ModelOptions
 from surefit.errors import InputError, listing
 
@@ -84,7 +83,6 @@ def _default_models(table: "Table", columns: ColumnOptions) -> list[Any]:
     return models if columns.offset else [*models, sf.Network()]
 
 
-@with_groups
 def compare(
     file: FileOptions,
     columns: ColumnOptions,
@@ -103,4 +101,4 @@ def compare(
     result = sf.compare(models, table, **columns.arguments(table), folds=folds, seed=seed)
     print(json.dumps(result.to_dict(), indent=2, allow_nan=False) if as_json else result)
     if any(sf.Verdict.NOT_CONVERGED in standing.verdicts for standing in result):
-        raise Exit(1)
+        sys.exit(1)

@@ -4,10 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
-
 import surefit as sf
-from surefit.cli.groups import changed, flag
+from surefit.cli.declaring import Option, changed, flag
 from surefit.cli.model_options import ModelOptions
 from surefit.errors import InputError
 

@@ -3,9 +3,8 @@
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
-from typer import Argument, Option
-
 import surefit as sf
+from surefit.cli.declaring import Argument, Option
 
 if TYPE_CHECKING:
     from surefit.data.tables import Table

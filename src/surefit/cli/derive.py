@@ -2,10 +2,8 @@
 
 from typing import Annotated, Any
 
-from typer import Argument, Option
-
 import surefit as sf
-from surefit.cli.groups import flag
+from surefit.cli.declaring import Argument, Option, flag
 from surefit.cli.model_options import ModelName, ModelOptions
 from surefit.errors import InputError
 

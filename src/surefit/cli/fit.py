@@ -1,21 +1,19 @@
 """`surefit fit`."""
 
 import json
+import sys
 from typing import Annotated, Any
-
-from typer import Exit, Option
 
 import surefit as sf
 from surefit.cli.curve_options import CurveOptions
 from surefit.cli.data_options import ColumnOptions, FileOptions, column_names, columns_option
-from surefit.cli.groups import with_groups
+from surefit.cli.declaring import Option
 from surefit.cli.model_options import ModelOptions
 from surefit.cli.optimizer_options import OptimizerOptions
 from surefit.errors import InputError
 from surefit.writing import check_outputs
 
 
-@with_groups
 def fit(
     file: FileOptions,
     columns: ColumnOptions,
@@ -69,7 +67,7 @@ def fit(
     if report is not None:
         result.report(report)
     print(json.dumps(result.to_dict(), indent=2, allow_nan=False) if as_json else result)
-    raise Exit(int(any(map(_failed, result.values() if by else [result]))))
+    sys.exit(int(any(map(_failed, result.values() if by else [result]))))
 
 
 def _failed(result: "sf.Fit") -> bool:

@@ -5,12 +5,10 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from typer import Argument, Option
-
 import surefit as sf
 from surefit.cli.curve_options import CurveOptions, interval, named_values
 from surefit.cli.data_options import ColumnOptions, FileOptions, column_option
-from surefit.cli.groups import changed, flag, with_groups
+from surefit.cli.declaring import Argument, Option, changed, flag
 from surefit.cli.model_options import ModelOptions
 from surefit.cli.optimizer_options import OptimizerOptions, optimizer_named
 from surefit.errors import InputError, counted, listing
@@ -55,7 +53,6 @@ class _Runs(OptimizerOptions):
         return optimizers
 
 
-@with_groups
 def landscape(
     file: _File,
     columns: _Columns,

@@ -6,10 +6,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
-
 import surefit as sf
-from surefit.cli.groups import changed, flag
+from surefit.cli.declaring import Option, changed, flag
 from surefit.errors import InputError
 
 if TYPE_CHECKING:

@@ -4,10 +4,8 @@ import dataclasses
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from typer import Option
-
 import surefit as sf
-from surefit.cli.groups import changed, flag
+from surefit.cli.declaring import Option, changed, flag
 from surefit.errors import InputError
 
 _CLASSES = {

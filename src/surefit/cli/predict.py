@@ -4,11 +4,9 @@ import sys
 from contextlib import nullcontext
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
-
 import surefit as sf
 from surefit.cli.data_options import ReadingOptions, column_names, columns_option
-from surefit.cli.groups import with_groups
+from surefit.cli.declaring import Argument, Option
 from surefit.errors import InputError
 from surefit.writing import atomically, check_writable, protect
 
@@ -16,7 +14,6 @@ if TYPE_CHECKING:
     from surefit.data.tables import Table
 
 
-@with_groups
 def predict(
     model: Annotated[str, Argument(help="A file that `fit --save` wrote.", metavar="MODEL")],
     file: ReadingOptions,

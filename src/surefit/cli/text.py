@@ -8,22 +8,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from typer import Argument, Exit, Option, Typer
-
 import surefit as sf
-from surefit.cli.groups import with_groups
+from surefit.cli.declaring import INTERRUPTED, Argument, Option
 from surefit.errors import InputError
 from surefit.writing import check_writable
 
 if TYPE_CHECKING:
     from surefit.text import Corpus, TextModel
 
-_INTERRUPTED = 130
-
-app = Typer(no_args_is_help=True, help="Predict the next word: train on your text, and use it.")
 
 Model = Annotated[str, Argument(help="A file that `text train --save` wrote.", metavar="MODEL")]
-Prompt = Annotated[str, Argument(help="The words so far.", metavar="PROMPT", show_default=False)]
+Prompt = Annotated[str, Argument(help="The words so far.", metavar="PROMPT")]
 AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 
 
@@ -41,8 +36,6 @@ class CorpusOptions:
         return Corpus.read(*self.corpus, field=self.field, encoding=self.encoding)
 
 
-@app.command()
-@with_groups
 def train(
     files: CorpusOptions,
     save: Annotated[str, Option(help="Write the model to this file.", metavar="MODEL")],
@@ -85,10 +78,9 @@ def train(
     model.save(save)
     print(json.dumps(model.to_dict(), indent=2) if as_json else model)
     if model.interrupted:
-        raise Exit(_INTERRUPTED)
+        sys.exit(INTERRUPTED)
 
 
-@app.command()
 def generate(
     model: Model,
     prompt: Prompt = "",
@@ -117,15 +109,12 @@ def generate(
     print(written)
 
 
-@app.command()
-@with_groups
 def evaluate(model: Model, files: CorpusOptions, as_json: AsJson = False) -> None:
     """Print the perplexity and accuracy on unseen text."""
     result = _load(model).evaluate(files.read())
     print(json.dumps(result.to_dict(), indent=2) if as_json else result)
 
 
-@app.command()
 def suggest(
     model: Model,
     prompt: Prompt = "",
