@@ -114,9 +114,11 @@ def test_only_a_sample_and_small_sums_travel(client, monkeypatch):
 
     monkeypatch.setattr(cluster_module.DaskParts, "_computed", measured)
     before = exchanged()
-    assert sf.fit(sf.Logistic(), x, y).verdict == "global_minimum"
-    assert sum(sizes) < 300_000
+    fit = sf.fit(sf.Logistic(), x, y)
+    assert fit.verdict == "global_minimum"
     assert sizes[-1] < 2000
+    assert 0.7 < fit.auc < 0.8
+    assert sum(sizes) < 400_000
     assert exchanged() - before < x.nbytes / 10
 
 

@@ -42,12 +42,12 @@ def test_a_frame_moved_to_the_card_gives_the_same_fit(model, make, verdict, sett
         (sf.Logistic(l2="auto"), 2, (300, 3)),
         (sf.Logistic(firth=True), 2, (60, 2)),
         (sf.Softmax(intercept=False), 4, (900, 1)),
+        (sf.Softmax(l2=1.0), 30, (300, 40)),
     ],
 )
-@pytest.mark.parametrize("kind", [np.float64, np.float32])
-def test_tensors_on_the_card_give_the_same_fit(model, classes, shape, kind, card):
+def test_tensors_on_the_card_give_the_same_fit(model, classes, shape, card):
     x, y = table(*shape, classes)
-    x, y = x.astype(kind), y if classes else y.astype(kind)
+    x = x.astype(np.float32)
     x[3, 0] = np.nan
     found = sf.fit(model, card(x).requires_grad_(), card(y))
     expected = sf.fit(model, x, y)

@@ -157,7 +157,9 @@ def test_a_stream_takes_few_passes_in_bounded_memory(tmp_path, stream, compiled)
     tracemalloc.stop()
     assert passes_of(found) <= 4
     assert peak < x.nbytes / 5
-    np.testing.assert_allclose(found.params, sf.fit(sf.Logistic(), x, y).params, rtol=1e-8)
+    expected = sf.fit(sf.Logistic(), x, y)
+    np.testing.assert_allclose(found.params, expected.params, rtol=1e-8)
+    assert found.auc == pytest.approx(expected.auc, abs=1e-5)
     assert passes_of(sf.fit(sf.Linear(), path, "x0")) == 1
 
 
@@ -223,6 +225,25 @@ def test_what_needs_every_row_reads_them_if_they_fit(
     monkeypatch.setattr(store, "most_bytes", lambda: 1000)
     with pytest.raises(sf.InputError, match=f"{subject}.* needs all the rows in memory"):
         sf.fit(model, path, "y", optimizer=optimizer)
+
+
+def test_groups_and_comparisons_read_a_folder_whole(tmp_path):
+    data, models = awkward.frame(), [sf.Linear(), sf.Linear(degree=2)]
+    folder = saved_in_folder(data, tmp_path / "rows", ".csv")
+    found, expected = (sf.fit_groups(sf.Linear(), rows, "y", by="site") for rows in (folder, data))
+    assert_same(found["east"], expected["east"])
+    found, expected = (sf.compare(models, rows, "y", exclude="c") for rows in (folder, data))
+    assert str(found) == str(expected)
+
+
+@pytest.mark.parametrize(("rows", "model"), [(30, sf.Linear()), (900, sf.Softmax(l2=0.1))])
+def test_many_parameters_are_fitted_from_a_stream(rows, model, tmp_path, stream):
+    x, y = table(rows, 200, 6 * model.classifies)
+    expected = sf.fit(model, data := pd.DataFrame(x).add_prefix("x").assign(y=y), "y")
+    stream(PART_CELLS=100 * rows, KEPT_BYTES=10**7)
+    found = sf.fit(model, saved(data, tmp_path / "rows.parquet"), "y")
+    assert (found.verdict, found.undetermined) == (expected.verdict, expected.undetermined)
+    np.testing.assert_allclose(found.params, expected.params, rtol=1e-6, atol=1e-9)
 
 
 def test_a_fit_outlives_its_file(tmp_path, stream):

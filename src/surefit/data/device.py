@@ -70,12 +70,13 @@ def on_device(dataset: Dataset, device: Any) -> Dataset:
     features = dataset.features
     if sparse_panel(features.panels) is not None:
         raise InputError(f"A sparse matrix cannot go to a GPU. Leave out {setting('device')}.")
-    card = Card(device)
-    panels = []
-    # Neighbours of one type become one tensor, which is then read by one kernel.
-    for _, run in groupby(features.panels, lambda panel: panel.dtype):
-        tensors = [card.holding(panel) for panel in run]
-        panels.append(DevicePanel(card.torch.cat(tensors) if tensors[1:] else tensors[0]))
+    card, runs = Card(device), groupby(features.panels, lambda panel: panel.dtype)
+    try:
+        panels = [DevicePanel(card.stacked(list(run))) for _, run in runs]
+    except card.torch.OutOfMemoryError:
+        raise InputError(
+            f"The data do not fit in the GPU's free memory. Leave out {setting('device')}."
+        ) from None
     return replace(dataset, features=replace(features, panels=panels), home=card)
 
 
@@ -128,12 +129,17 @@ class Card:
             kind: Any = np.int64 if values.dtype.kind == "u" else None
             needs: Any = "FW" if values.flags.f_contiguous else "CW"
             values = self.torch.from_numpy(np.require(values, kind, needs))
-        try:
-            return values.to(self.device)
-        except self.torch.OutOfMemoryError:
-            raise InputError(
-                f"The data do not fit in the GPU's free memory. Leave out {setting('device')}."
-            ) from None
+        return values.to(self.device)
+
+    def stacked(self, panels: Sequence[Any]) -> Values:
+        """One panel; or single columns of one type as one tensor, which one kernel then reads."""
+        first = self.holding(panels[0])
+        if len(panels) == 1:
+            return first
+        whole = first.new_empty((len(panels), first.shape[1]))
+        for k, panel in enumerate(panels):
+            whole[k : k + 1] = self.holding(panel) if k else first
+        return whole
 
     def empty(self, *shape: int) -> Values:
         return self.torch.empty(shape, dtype=self.torch.float64, device=self.device)

@@ -115,6 +115,13 @@ class FittedRows:
             )
         return float(summed), result
 
+    def sampled_scores(self, count: int) -> Array:
+        """Of about `count` rows, as (scores, rows)."""
+        return self.source.sample(count).reduce(
+            lambda block: self._scores(block) + block.sides[OFFSET],
+            lambda first, second: np.hstack([first, second]),
+        )
+
     def changes(self, visit: Visit, vectors: Array) -> Array:
         """`score_changes`, for any predictor that has a `working_root`."""
         if self.linear:

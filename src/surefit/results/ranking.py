@@ -28,6 +28,24 @@ def merge_rankings(first: Ranking, second: Ranking) -> Ranking:
     return [_pooled(tally, np.floor((np.cumsum(weights) - weights / 2) * (_POOLS / 2)))]
 
 
+def pool_edges(scores: Array) -> Array:
+    """Midway between a sample's distinct scores, so that rounding cannot split a tie."""
+    distinct = np.unique(scores)
+    return distinct[:-1] / 2 + distinct[1:] / 2
+
+
+def pooled_between(edges: Array, ranking: Ranking) -> Ranking:
+    """One piece, in which a pool's number is its score. Such rankings merge by `add_pooled`."""
+    scores, first, second = ranking[0]
+    pools, count = edges.searchsorted(scores), len(edges) + 1
+    return [np.array([np.arange(count), *(np.bincount(pools, w, count) for w in (first, second))])]
+
+
+def add_pooled(first: Ranking, second: Ranking) -> Ranking:
+    first[0][1:] += second[0][1:]
+    return first
+
+
 def area_under_curve(ranking: Ranking) -> float:
     """The chance that a row of the second class outscores one of the first. A tie counts half."""
     _, first, second = _tally(ranking)

@@ -11,10 +11,19 @@ from surefit.kernels.primitives import Array
 from surefit.results.classes import likeliest
 from surefit.results.fitted_rows import FittedRows, RowsChanged, Visit
 from surefit.results.inference import is_huber, why_no_inference
-from surefit.results.ranking import Ranking, area_under_curve, merge_rankings, ranking_of
+from surefit.results.ranking import (
+    Ranking,
+    add_pooled,
+    area_under_curve,
+    merge_rankings,
+    pool_edges,
+    pooled_between,
+    ranking_of,
+)
 from surefit.results.record import Statistics
 
 _GLANCE = 1024
+_POOLS = 4096
 
 
 def measure(rows: FittedRows) -> Statistics:
@@ -42,20 +51,28 @@ def measure(rows: FittedRows) -> Statistics:
 
 def _of_classes(rows: FittedRows) -> dict[str, float]:
     is_pair = len(rows.record.classes or ()) == 2
+    edges, merge_both = None, merge_rankings
+    if is_pair and rows.dataset.in_parts:
+        # Each part then sends a short table of weights, and not a score for every row.
+        edges, merge_both = pool_edges(_odds(rows.sampled_scores(_POOLS))), add_pooled
 
     def sums_of(visit: Visit) -> tuple[float, Ranking]:
         labels, weights = visit.block.sides[TARGET], visit.block.sides[WEIGHT]
         scores = visit.scores
-        odds = scores[0] if len(scores) == 1 else scores[1] - scores[0]
-        ranking = ranking_of(odds, labels, weights) if is_pair else []
+        ranking = ranking_of(_odds(scores), labels, weights) if is_pair else []
+        ranking = ranking if edges is None else pooled_between(edges, ranking)
         return float(weights @ (likeliest(scores) != labels)), ranking
 
     def merge(first: tuple[float, Ranking], second: tuple[float, Ranking]) -> Any:
-        return first[0] + second[0], merge_rankings(first[1], second[1])
+        return first[0] + second[0], merge_both(first[1], second[1])
 
     loss, (wrong, ranking) = rows.reduce(sums_of, merge)
     figures = {"log_likelihood": -loss, "accuracy": 1 - wrong / rows.dataset.total_weight()}
     return figures | {"auc": area_under_curve(ranking)} if is_pair else figures
+
+
+def _odds(scores: Array) -> Array:
+    return scores[0] if len(scores) == 1 else scores[1] - scores[0]
 
 
 def _of_counts(rows: FittedRows) -> dict[str, float]:

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import unquote
 
 import polars as pl
 
@@ -95,10 +96,12 @@ def require_same_columns(files: Sequence[File], names: Sequence[Collection[str]]
             )
 
 
+def files_note(files: Sequence[File]) -> tuple[str, ...]:
+    return (f"Read {len(files):,} files.",) if files[1:] else ()
+
+
 def folder_columns(files: Sequence[File]) -> pl.DataFrame:
     """A row for each file. A column is whole numbers if all of its folders' values are."""
-    from urllib.parse import unquote
-
     frame = pl.DataFrame(
         [{name: unquote(value) for name, value in file.folders.items()} for file in files],
         infer_schema_length=None,

@@ -11,7 +11,7 @@ import polars as pl
 
 from surefit.data.files import FileTable, kept_columns, read_whole
 from surefit.data.parts import sizes
-from surefit.data.parts.files import File, folder_columns, naming, require_same_columns
+from surefit.data.parts.files import File, files_note, folder_columns, naming, require_same_columns
 from surefit.data.parts.runs import Parts, Place, Spill
 from surefit.data.parts.store import Store, require_room
 from surefit.data.reading.layout import Sheet, data_rows, inner_rows
@@ -19,7 +19,7 @@ from surefit.data.reading.meaning import Habits
 from surefit.data.reading.options import ReadOptions
 from surefit.data.reading.streaming import sheets_of
 from surefit.data.tables import Table
-from surefit.errors import counted, listing
+from surefit.errors import listing
 from surefit.progress import progress
 
 
@@ -192,4 +192,4 @@ def _merged_notes(files: Sequence[File], notes: Sequence[list[str]]) -> tuple[st
         note if len(titles) == len(files) else f"In {listing(titles, 3)}: {note}"
         for note, titles in about.items()
     ]
-    return (*[f"Read {counted(len(files), 'file')}."] * bool(files[1:]), *merged)
+    return (*files_note(files), *merged)

@@ -7,13 +7,14 @@ from functools import partial
 import polars as pl
 
 from surefit.data.parts import sizes
-from surefit.data.parts.files import File, folder_columns, naming, require_same_columns
+from surefit.data.parts.files import File, files_note, folder_columns, naming, require_same_columns
 from surefit.data.parts.runs import Parts, places_of
 from surefit.data.parts.store import Store, require_room
+from surefit.data.parts.table import PartedTable
 from surefit.data.reading.contents import ARROW, SAVED_INDEX, refuse_options
 from surefit.data.reading.options import ReadOptions
 from surefit.data.tables import Table, open_table
-from surefit.errors import InputError, counted
+from surefit.errors import InputError
 
 _TEXT = "text"
 
@@ -41,9 +42,13 @@ class TypedFiles(Store):
             own = places_of(length, width, file.title if files[1:] else "")
             self.places += own
             self._spans += [(number, place.first, place.rows) for place in own]
+
+    def table(self) -> PartedTable:
+        # No row is read until it is known that the file is to be streamed.
         number, _, rows = self._spans[0] if self._spans else (0, 0, 0)
-        self.head = open_table(self._read(names, (number, 0, min(rows, sizes.HEAD_ROWS))))
-        self.head.notes = (f"Read {counted(len(files), 'file')}.",) * bool(files[1:])
+        self.head = open_table(self._read(self._names, (number, 0, min(rows, sizes.HEAD_ROWS))))
+        self.head.notes = files_note(self._files)
+        return super().table()
 
     def _scan(self, number: int) -> pl.LazyFrame:
         file = self._files[number]
