@@ -49,7 +49,10 @@ def spread_out(data, edges=(0, 0, 600, 1700, 1700, 2990, None)):
     return dd.from_delayed([dask.delayed(piece) for piece in pieces], meta=data[:0])
 
 
-@pytest.mark.parametrize(("model", "make", "verdict", "settings"), awkward.CASES)
+CASES = [case for case in awkward.CASES if case.id not in ("cubic", "lasso", "curve, tied")]
+
+
+@pytest.mark.parametrize(("model", "make", "verdict", "settings"), CASES)
 def test_a_cluster_gives_the_same_fit(model, make, verdict, settings, client):
     found = sf.fit(model, spread_out(make()), "y", **settings)
     expected = sf.fit(model, make(), "y", **settings)

@@ -233,7 +233,7 @@ def test_groups_and_comparisons_read_a_folder_whole(tmp_path):
     found, expected = (sf.fit_groups(sf.Linear(), rows, "y", by="site") for rows in (folder, data))
     assert_same(found["east"], expected["east"])
     found, expected = (sf.compare(models, rows, "y", exclude="c") for rows in (folder, data))
-    assert str(found) == str(expected)
+    assert str(found).replace("Read 4 files.\n", "") == str(expected)
 
 
 @pytest.mark.parametrize(("rows", "model"), [(30, sf.Linear()), (900, sf.Softmax(l2=0.1))])

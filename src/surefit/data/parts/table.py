@@ -31,7 +31,7 @@ class SettledTable(Table):
     ) -> None:
         matrix = None if categorical else cells.matrix
         super().__init__(cells.names, cells.rows, cells.values_at, matrix, cells.named)
-        self._cells, self._sense_of, self._classes = cells, sense_of, classes
+        self._cells, self._sense_of, self.classes_at = cells, sense_of, classes
         self.categorical = categorical
         self.asked: set[int] = set()
         self.senses: dict[Key, Sense] = {}
@@ -47,7 +47,7 @@ class SettledTable(Table):
         return self._read(name, False)
 
     def labels(self, name: str) -> Column:
-        return self._read(name, self.position(name) == self._classes)
+        return self._read(name, self.position(name) == self.classes_at)
 
     def written(self, name: str) -> Column:
         self.position(name)
@@ -137,7 +137,7 @@ class PartedTable(Table):
         outline.senses.clear()
         heads = {role: other.head for role, other in others.items()}
         first = self.store.on_head(partial(function, outline, **heads))
-        settings = dict(outline.senses).__getitem__, self.categorical, outline._classes
+        settings = dict(outline.senses).__getitem__, self.categorical, outline.classes_at
         work = partial(_on_settled, function, settings, list(others))
         parts = self.store.parts(sorted(outline.asked))
         return first, parts.mapped(work, *(other.parts for other in others.values()))
