@@ -46,6 +46,14 @@ def with_rows_moved(message: str, before: int) -> str:
     return re.sub(_ROW_NAME, lambda found: row_name(int(found[1]) + before), message)
 
 
+def wrong_length(what: str, count: int, rows: int) -> InputError:
+    return InputError(f"The data have {rows:,} rows, but {what} has {count:,}.")
+
+
+def missing_value(column: str, row: int) -> InputError:
+    return InputError(f"Column {column!r} has a missing value in {row_name(row)}.")
+
+
 def listing(items: Iterable[object], most: int = 8) -> str:
     """'a, b and c', cut short if there are more than `most`."""
     words = [str(item) for item in items]

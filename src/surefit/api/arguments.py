@@ -7,18 +7,14 @@ from typing import Any
 import numpy as np
 
 from surefit.data.columns import as_array
-from surefit.errors import InputError, listing, suggestion
+from surefit.errors import InputError, listing
 from surefit.kernels.primitives import Array
+from surefit.models.parameters import require_parameters
 from surefit.solvers.history import History
 
 
 def parameter_numbers(given: Any, names: Sequence[str], what: str) -> list[int]:
-    for name in given:
-        if name not in names:
-            raise InputError(
-                f"{what} names {name!r}, which is not a parameter.{suggestion(name, names[:999])} "
-                f"The parameters are {listing(names)}."
-            )
+    require_parameters(given, names, what)
     return [names.index(name) for name in given]
 
 

@@ -16,12 +16,12 @@ from surefit.data.tables import Names, open_table, with_roles
 from surefit.errors import InputError, counted, listing
 from surefit.kernels.primitives import Array
 from surefit.kernels.tiers import count_job
-from surefit.models.specs import require_number
 from surefit.progress import progress
 from surefit.results import predictions
 from surefit.results.comparison import Comparison, Trial, ranked
 from surefit.results.held_out import HeldOut
 from surefit.results.summary import left_out
+from surefit.settings import require_number
 
 _OWN_SETTINGS = ("features", "start", "optimizer")
 

@@ -14,8 +14,9 @@ from surefit.models.formulas.functions import step
 from surefit.models.formulas.parser import parse
 from surefit.models.formulas.symbolic_models import Names, linear_scores, network_scores, row_loss
 from surefit.models.network import Network
-from surefit.models.specs import LinearModel, require_number
+from surefit.models.specs import LinearModel
 from surefit.results.derivation import Derivation
+from surefit.settings import require_number
 
 MOST_PARAMETERS = 40
 _USUAL_INPUTS = ("x", "t")

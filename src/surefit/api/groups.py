@@ -12,7 +12,7 @@ from surefit.data.cleaning import clean
 from surefit.data.columns import Column, as_column
 from surefit.data.grouping import alone_in, group_rows, part_of
 from surefit.data.tables import Names, Table, open_table, with_roles
-from surefit.errors import InputError
+from surefit.errors import InputError, names_a_row, wrong_length
 from surefit.kernels.threads import in_order
 from surefit.kernels.tiers import count_job
 from surefit.progress import progress
@@ -69,7 +69,7 @@ def fit_groups(
             return fit_dataset(model, part_of(dataset, rows), start, optimizer, missing, seed)
         except InputError as error:
             reason = str(error)
-        if "(index " not in reason:
+        if not names_a_row(reason):
             return reason
         try:
             clean(alone_in(dataset, rows), missing)
@@ -103,5 +103,5 @@ def _grouping_columns(table: Table, by: Any) -> list[Column]:
     name = getattr(by, "name", None)
     column = as_column(by, name if name and isinstance(name, str) else "group")
     if len(column.values) != table.rows:
-        raise InputError(f"The data have {table.rows:,} rows, but by has {len(column.values):,}.")
+        raise wrong_length("by", len(column.values), table.rows)
     return [column]

@@ -14,8 +14,9 @@ from surefit.data.tables import Names
 from surefit.kernels.primitives import Array
 from surefit.kernels.tiers import count_job
 from surefit.models.parameters import as_vector
-from surefit.models.specs import Linear, LinearModel, Softmax, require_number
+from surefit.models.specs import Linear, LinearModel, Softmax
 from surefit.models.surface import Surface
+from surefit.settings import require_number
 
 if TYPE_CHECKING:
     from surefit.api.landscape import Landscape

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 from surefit import text
 from surefit.errors import InputError
 from surefit.extras import require
-from surefit.models.specs import require_number
+from surefit.settings import require_number
 from surefit.text import words
 
 Corpus: TypeAlias = str | os.PathLike[str] | None

@@ -10,7 +10,7 @@ from surefit.course.datasets import load_logistic_data, load_reg_data, load_xor_
 from surefit.course.models import linear_gd, linear_normal, logistic, poly_normal, predict
 from surefit.data.columns import as_array
 from surefit.errors import InputError
-from surefit.models.specs import require_number
+from surefit.settings import require_number
 
 
 def plot_linear() -> Any:

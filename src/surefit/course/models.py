@@ -18,11 +18,11 @@ from surefit.models.linear_surface import LinearSurface
 from surefit.models.metric import Metric
 from surefit.models.posing import centred_problem
 from surefit.models.routes import choose_route
-from surefit.models.specs import Linear, LinearModel, Logistic, Softmax, require_number
+from surefit.models.specs import Linear, LinearModel, Logistic, Softmax
+from surefit.settings import require_number, require_positive
 from surefit.solvers.least_squares import solve_least_squares
 from surefit.solvers.optimizers import GradientDescent
 from surefit.solvers.running import take_all_steps
-from surefit.solvers.schedules import require_positive
 
 
 def linear_gd(X: Any, Y: Any, lrate: float = 0.01, num_iter: int = 1000) -> Any:

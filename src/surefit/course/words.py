@@ -8,7 +8,7 @@ from surefit.course.datasets import Corpus, load_ntp_data, load_random_embedding
 from surefit.course.models import cross_entropy
 from surefit.data.columns import as_array
 from surefit.errors import InputError, counted, suggestion
-from surefit.models.specs import require_number
+from surefit.settings import require_number
 
 
 def get_ntp_weights(n: int, embedding_dim: int = 10, *, corpus: Corpus = None) -> Any:

@@ -10,7 +10,7 @@ import numpy as np
 
 from surefit.data.columns import MISSING, Column, keeping_levels
 from surefit.data.dataset import Dataset
-from surefit.errors import InputError, listing, row_name
+from surefit.errors import InputError, listing, missing_value, row_name
 from surefit.kernels.columns import ALL_ROWS
 from surefit.kernels.primitives import Array
 from surefit.kernels.threads import in_order
@@ -66,7 +66,7 @@ def leaving_out(dataset: Dataset, missing: str, numbers: bool = True) -> Dataset
     def leave_out(name: str, rows: Array) -> None:
         rows = rows[present[rows]]
         if len(rows) and missing == "error":
-            raise InputError(f"Column {name!r} has a missing value in {row_name(int(rows[0]))}.")
+            raise missing_value(name, int(rows[0]))
         absences[name] += len(rows)
         complete[rows] = False
 

@@ -17,7 +17,7 @@ from surefit.data.columns import (
 )
 from surefit.data.selection import default_features, reading_notes
 from surefit.data.tables import SparseTable, Table, open_table
-from surefit.errors import InputError, listing, row_name
+from surefit.errors import InputError, listing, row_name, wrong_length
 from surefit.kernels.columns import ALL_ROWS
 from surefit.kernels.primitives import Array
 
@@ -186,9 +186,7 @@ def _in_role(
     name = getattr(given, "name", None)
     column = as_column(given, name if name and isinstance(name, str) else role)
     if len(column.values) != table.rows:
-        raise InputError(
-            f"The data have {table.rows:,} rows, but the {role} has {len(column.values):,}."
-        )
+        raise wrong_length(f"the {role}", len(column.values), table.rows)
     if name is not None or hasattr(given, "index"):
         _check_alignment(data if table.frame is None else table.frame, given, role)
         if name in table.names and _same(column, table.labels(name)):

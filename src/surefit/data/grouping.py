@@ -7,7 +7,7 @@ import numpy as np
 
 from surefit.data.columns import MISSING, Column
 from surefit.data.dataset import Dataset
-from surefit.errors import InputError, listing, row_name
+from surefit.errors import InputError, listing, missing_value
 from surefit.kernels.primitives import Array
 
 
@@ -28,9 +28,7 @@ def group_rows(columns: list[Column], missing: str) -> Grouping:
     for name, values, levels in columns:
         absent |= values != values if levels is None else values == MISSING
         if missing == "error" and absent.any():
-            raise InputError(
-                f"Column {name!r} has a missing value in {row_name(int(absent.argmax()))}."
-            )
+            raise missing_value(name, int(absent.argmax()))
     names = tuple(column.name for column in columns)
     if absent.all():
         raise InputError(f"There are no groups: no row has a value in {listing(names)}.")

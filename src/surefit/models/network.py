@@ -18,7 +18,7 @@ from surefit.kernels.primitives import (
     total,
     where,
 )
-from surefit.models.specs import require_number
+from surefit.settings import require_number
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Parameters as users give them: a vector, or a dictionary by name."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,13 +13,7 @@ from surefit.kernels.primitives import Array
 def as_vector(given: Any, names: Sequence[str], what: str, default: Array | None = None) -> Array:
     """A new float64 vector in the order of `names`. `default` fills what a dictionary omits."""
     if isinstance(given, Mapping):
-        known = set(names)
-        for name in given:
-            if name not in known:
-                raise InputError(
-                    f"{what} names {name!r}, which is not a parameter.{suggestion(name, names)} "
-                    f"The parameters are {listing(names)}."
-                )
+        require_parameters(given, names, what)
         if default is None and (absent := [name for name in names if name not in given]):
             raise InputError(f"{what} has no value for {listing(absent)}.")
         fallback = np.zeros(len(names)) if default is None else default
@@ -37,3 +31,13 @@ def as_vector(given: Any, names: Sequence[str], what: str, default: Array | None
     if not (finite := np.isfinite(vector)).all():
         raise InputError(f"{what} is not a finite number for {names[int(finite.argmin())]}.")
     return vector
+
+
+def require_parameters(given: Iterable[str], names: Sequence[str], what: str) -> None:
+    known = set(names)
+    for name in given:
+        if name not in known:
+            raise InputError(
+                f"{what} names {name!r}, which is not a parameter.{suggestion(name, names[:999])} "
+                f"The parameters are {listing(names)}."
+            )

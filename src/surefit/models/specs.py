@@ -1,18 +1,10 @@
 """The linear-predictor models, as users name them."""
 
-import math
-import numbers
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from surefit.errors import InputError
-
-
-def require_number(name: str, value: Any, least: float = 0, whole: bool = False) -> None:
-    kind = numbers.Integral if whole else numbers.Real
-    if isinstance(value, bool) or not isinstance(value, kind) or not least <= value < math.inf:  # type: ignore[operator]
-        what = "a whole number" if whole else "a number"
-        raise InputError(f"{name} must be {what}, {least:g} or more, not {value!r}.")
+from surefit.settings import require_number
 
 
 def require_loss(loss: Any, bend: Any) -> None:

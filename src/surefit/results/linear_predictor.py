@@ -13,7 +13,7 @@ from surefit.data.inputs import Inputs, refuse_infinity
 from surefit.data.memory import MemorySource
 from surefit.data.sparse import sparse_panel
 from surefit.data.tables import Table
-from surefit.errors import InputError, row_name
+from surefit.errors import InputError, row_name, wrong_length
 from surefit.kernels.columns import ALL_ROWS
 from surefit.kernels.primitives import Array
 from surefit.kernels.tiers import worth_compiling_one_pass
@@ -81,7 +81,7 @@ def side_values(table: Table, given: Any, role: str) -> Array:
     column = table.column(given) if isinstance(given, str) else as_column(given, role)
     values = require_numbers(column, f"The {role} column").values
     if len(values) not in (1, table.rows):
-        raise InputError(f"The data have {table.rows:,} rows, but the {role} has {len(values):,}.")
+        raise wrong_length(f"the {role}", len(values), table.rows)
     if (infinite := np.isinf(values)).any():
         raise InputError(f"The {role} is infinite in {row_name(int(infinite.argmax()))}.")
     return np.broadcast_to(values, table.rows)

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from surefit.errors import InputError
-from surefit.models.specs import require_number
+from surefit.settings import require_number, require_positive
 from surefit.solvers import rules
-from surefit.solvers.schedules import Rate, require_positive
+from surefit.solvers.schedules import Rate
 
 _DEFAULT_STEPS = 1000
 

@@ -1,7 +1,5 @@
 """Rates that change from step to step. Any function of the step 0, 1, 2, ... is one too."""
 
-import math
-import numbers
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -10,18 +8,9 @@ import numpy as np
 
 from surefit.errors import InputError
 from surefit.kernels.primitives import Array
-from surefit.models.specs import require_number
+from surefit.settings import require_number, require_positive
 
 Rate: TypeAlias = float | Callable[[Any], Any]
-
-
-def require_positive(name: str, value: Any) -> None:
-    if (
-        isinstance(value, bool)
-        or not isinstance(value, numbers.Real)
-        or not 0 < float(value) < math.inf
-    ):
-        raise InputError(f"{name} must be a positive number, not {value!r}.")
 
 
 @dataclass(frozen=True)

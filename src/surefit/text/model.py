@@ -10,8 +10,8 @@ import numpy as np
 from surefit.errors import InputError, counted, listing
 from surefit.kernels.primitives import Array
 from surefit.kernels.threads import serial_blas
-from surefit.models.specs import require_number
 from surefit.results import storage
+from surefit.settings import require_number
 from surefit.text.corpus import Source, open_corpus
 from surefit.text.counts import Counts
 from surefit.text.evaluation import Evaluation, evaluate
@@ -99,9 +99,7 @@ class TextModel:
             greedy: Always take the likeliest word.
             seed: The same seed gives the same text. Without one, each call gives another.
         """
-        require_number("words", words, whole=True)
-        if words > _MOST_GENERATED:
-            raise InputError(f"words must be at most {_MOST_GENERATED:,}, not {words:,}.")
+        require_number("words", words, whole=True, most=_MOST_GENERATED)
         if seed is not None:
             require_number("seed", seed, whole=True)
         sampling = Sampling(0 if greedy else temperature, top_k, top_p)

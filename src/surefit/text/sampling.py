@@ -6,7 +6,7 @@ import numpy as np
 
 from surefit.errors import InputError
 from surefit.kernels.primitives import Array
-from surefit.models.specs import require_number
+from surefit.settings import require_number
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,7 @@ import numpy as np
 
 from surefit.errors import InputError, counted, setting
 from surefit.kernels.tiers import count_job
-from surefit.models.specs import require_number
-from surefit.solvers.schedules import require_positive
+from surefit.settings import require_number, require_positive
 from surefit.text.corpus import Source, open_corpus
 from surefit.text.counts import count
 from surefit.text.held_out import set_aside
@@ -114,9 +113,7 @@ def train(
 
 def _check(**settings: int) -> None:
     for name, value in settings.items():
-        require_number(name, value, 1, whole=True)
-        if value > _LIMITS.get(name, value):
-            raise InputError(f"{name} must be at most {_LIMITS[name]:,}, not {value:,}.")
+        require_number(name, value, 1, whole=True, most=_LIMITS.get(name, math.inf))
 
 
 def _require_enough(tokens: int, context: int, size: int, min_count: int) -> None:

@@ -9,7 +9,7 @@ from surefit.data.parts.runs import Parts, Place
 from surefit.data.reading.contents import most_bytes
 from surefit.data.source import Result, RowsLost
 from surefit.data.tables import Table
-from surefit.errors import InputError, names_a_row
+from surefit.errors import InputError, names_a_row, wrong_length
 
 if TYPE_CHECKING:
     from surefit.data.parts.table import PartedTable
@@ -61,7 +61,7 @@ class Store(ABC):
 
     def require_rows(self, count: int, role: str) -> None:
         if count != self.rows:
-            raise InputError(f"The data have {self.rows:,} rows, but the {role} has {count:,}.")
+            raise wrong_length(f"the {role}", count, self.rows)
 
 
 def require_room(size: float, purpose: str) -> None:
