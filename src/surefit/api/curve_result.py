@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from surefit.api.result import Fit
+from surefit.models.specs import is_huber
 from surefit.results import inference
 from surefit.results.curve import OtherMinimum
 from surefit.results.export import finite_or_none
@@ -42,7 +43,7 @@ class CurveFit(Fit):
         if rows := self._fitted_rows():
             rows.reduce(id, min)  # which refuses rows that have been changed since the fit
         problem, rise = surface.problem, reach**2 * self.dispersion / 2
-        if inference.is_huber(self):
+        if is_huber(self.model):
             # Only rows within the bend curve the loss, and the errors rest on all of them.
             rise *= 1 - self.details.outliers / self.rows
         ends = (

@@ -14,7 +14,7 @@ from surefit.models.formulas.functions import step
 from surefit.models.formulas.parser import parse
 from surefit.models.formulas.symbolic_models import Names, linear_scores, network_scores, row_loss
 from surefit.models.network import Network
-from surefit.models.specs import LinearModel
+from surefit.models.specs import LinearModel, is_huber
 from surefit.results.derivation import Derivation
 from surefit.settings import require_number
 
@@ -86,7 +86,7 @@ def _of_model(
 
 
 def _kind_and_scores(model: Any, classes: int | None) -> tuple[str, int]:
-    kind = "huber" if getattr(model, "loss", None) == "huber" else model.kind
+    kind = "huber" if is_huber(model) else model.kind
     classifying = kind == "network" and (
         model.task == "classification" or (model.task is None and classes is not None)
     )

@@ -10,7 +10,8 @@ from surefit.api.group_fits import GroupFits
 from surefit.api.result import Fit
 from surefit.data.cleaning import clean
 from surefit.data.columns import Column, as_column
-from surefit.data.grouping import alone_in, group_rows, part_of
+from surefit.data.folds import only_rows
+from surefit.data.grouping import group_rows, part_of
 from surefit.data.tables import Names, Table, open_table, with_roles
 from surefit.errors import InputError, names_a_row, wrong_length
 from surefit.kernels.threads import in_order
@@ -72,7 +73,8 @@ def fit_groups(
         if not names_a_row(reason):
             return reason
         try:
-            clean(alone_in(dataset, rows), missing)
+            # Among all the rows, these have the numbers that the user knows.
+            clean(only_rows(dataset, np.isin(np.arange(dataset.length), rows)), missing)
         except InputError as error:
             return str(error)
         return f"{reason} Rows are counted within the group."

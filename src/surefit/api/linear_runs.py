@@ -10,7 +10,7 @@ from surefit.data.dataset import Dataset, features_of
 from surefit.kernels.primitives import Array
 from surefit.models.linear_surface import LinearSurface
 from surefit.models.posing import raw_basis
-from surefit.models.specs import Linear, LinearModel
+from surefit.models.specs import Linear, LinearModel, Softmax, is_huber
 from surefit.models.terms import Terms
 from surefit.solvers.huber import bent
 from surefit.solvers.line_methods import place_at
@@ -23,7 +23,7 @@ _MOST_SLOTS_IN_A_MATRIX = 500
 
 def surface(model: Any, dataset: Dataset, layout: Terms | None = None) -> LinearSurface:
     """Its `model` has the l2 and the bend that the default solver takes from the data."""
-    robust = getattr(model, "loss", None) == "huber"
+    robust = is_huber(model)
     if layout is None and (model.l2 == "auto" or (robust and model.bend is None)):
         layout = family_of(model).solve(model, dataset, "drop", None, 0).layout
     if layout is not None and layout.chosen:
@@ -40,8 +40,10 @@ def surface(model: Any, dataset: Dataset, layout: Terms | None = None) -> Linear
     return found
 
 
-def constant_loss(model: LinearModel, dataset: Dataset) -> float:
+def constant_loss(model: Any, dataset: Dataset) -> float:
     """The loss of the best constant prediction, against which "close" is measured."""
+    if not isinstance(model, LinearModel):
+        model = Linear() if dataset.target.levels is None else Softmax()
     constant = Linear(loss=model.loss, bend=model.bend) if type(model) is Linear else type(model)()
     bare = replace(dataset, features=features_of([]))
     return abs(family_of(constant).solve(constant, bare, "drop", None, 0).fields["loss"])

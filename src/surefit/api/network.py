@@ -19,7 +19,6 @@ from surefit.kernels.tiers import worth_compiling
 from surefit.models.network import Layers, Network
 from surefit.models.network_surface import NetworkSurface
 from surefit.models.parameters import as_vector
-from surefit.models.specs import Linear, Softmax
 from surefit.results.network_predictor import NetworkPredictor
 from surefit.solvers.early_stopping import MOST_ROUNDS, train_until_no_gain
 from surefit.solvers.line_methods import place_at
@@ -54,7 +53,7 @@ def surface(model: Network, dataset: Dataset, layout: Any = None) -> NetworkSurf
 
 def assess(model: Network, dataset: Dataset, surface: NetworkSurface, params: Array) -> Outcome:
     here = place_at(surface, params)
-    scale = constant_loss(Linear() if dataset.target.levels is None else Softmax(), dataset)
+    scale = constant_loss(model, dataset)
     finding = judge_network(surface, here, scale)
     return _outcome(surface, surface.layers(params), here.loss, finding)
 

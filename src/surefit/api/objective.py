@@ -14,7 +14,6 @@ from surefit.data.tables import Names
 from surefit.kernels.primitives import Array
 from surefit.kernels.tiers import count_job
 from surefit.models.parameters import as_vector
-from surefit.models.specs import Linear, LinearModel, Softmax
 from surefit.models.surface import Surface
 from surefit.settings import require_number
 
@@ -179,10 +178,8 @@ class Objective:
         surface: Any = self.surface
         if not hasattr(surface, "dataset"):
             return None
-        model, dataset = surface.model, surface.dataset
-        if not isinstance(model, LinearModel):
-            model = Linear() if dataset.target.levels is None else Softmax()
-        return constant_loss(model, dataset) or abs(surface.loss(surface.start(0))) or 1.0
+        constant = constant_loss(surface.model, surface.dataset)
+        return constant or abs(surface.loss(surface.start(0))) or 1.0
 
     @cached_property
     def best_params(self) -> Array:

@@ -11,6 +11,7 @@ from surefit.data.device import chosen_device, left_in_place, on_device
 from surefit.data.parts.opening import opened
 from surefit.data.tables import Names, Table, with_roles
 from surefit.errors import InputError, setting
+from surefit.models.specs import is_huber
 
 
 def placed(
@@ -59,7 +60,7 @@ def _needs_every_row(model: Any, optimizer: Any, card: Any) -> str | None:
         return "A fit on a GPU"
     if model.family == "network":
         return "A network"
-    if getattr(model, "loss", None) == "huber":
+    if is_huber(model):
         return "Huber's loss"
     if getattr(model, "l2", None) == "auto":
         return "Choosing l2 by cross-validation"

@@ -57,11 +57,3 @@ def part_of(dataset: Dataset, rows: Array) -> Dataset:
     )
     sides = {role: of(getattr(dataset, role)) for role in ("target", "weights", "sigma", "offset")}
     return replace(dataset, features=features, length=len(rows), count=len(rows), **sides)
-
-
-def alone_in(dataset: Dataset, rows: Array) -> Dataset:
-    """The whole dataset with no weight in other rows, so that these keep their numbers."""
-    weights = dataset.weights or Column("weights", np.ones(dataset.length))
-    values = np.zeros(dataset.length)
-    values[rows] = weights.values[rows]
-    return replace(dataset, weights=weights._replace(values=values))

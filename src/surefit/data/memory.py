@@ -93,10 +93,7 @@ class MemorySource(Source):
 
     def sample(self, count: int) -> "MemorySource":
         stretch = self.count // count
-        if stretch < 2:
-            return self
-        starts = np.arange(0, self.count - stretch + 1, stretch)
-        return self.on_rows(starts + np.random.default_rng(0).integers(stretch, size=len(starts)))
+        return self if stretch < 2 else self.on_rows(one_from_each(stretch, self.count))
 
     def on_rows(self, rows: Array) -> "MemorySource":
         rows = self.rows[rows] if len(self.rows) else rows
@@ -271,6 +268,12 @@ def source_of(dataset: Dataset, basis: Basis, fused: bool | None = None) -> Sour
             dataset.features, dataset.sides(), dataset.rows, dataset.count, basis, fused
         )
     return dataset.home.source(dataset, basis, fused)
+
+
+def one_from_each(stretch: int, rows: int) -> Array:
+    """A random row from each stretch of this length: a fair sample even of a sorted table."""
+    starts = np.arange(0, rows - stretch + 1, stretch)
+    return starts + np.random.default_rng(0).integers(stretch, size=len(starts))
 
 
 def _taken(panel: Array, columns: Array) -> Array:

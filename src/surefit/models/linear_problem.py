@@ -13,7 +13,7 @@ from surefit.data.source import Pass, Source
 from surefit.kernels.primitives import Array
 from surefit.models.losses import Loss
 from surefit.models.metric import Metric
-from surefit.models.rewriting import about_class_mean
+from surefit.models.rewriting import about_class_mean, about_expected
 from surefit.models.row_sums import LOSS, SQUARES, add_derivatives, evaluate_rows
 
 NOWHERE: Array = np.empty((0, 0))
@@ -128,7 +128,7 @@ class LinearProblem:
             changes = np.empty((width, count, rows))
             apply_design(block, stacked, changes.reshape(-1, rows))
             if count > 1:
-                changes -= np.einsum("dkr,kr->dr", changes, bends)[:, None]
+                changes = about_expected(changes, bends)
                 bends *= block.sides[WEIGHT]
             weighted, pulled = changes * bends, np.zeros(stacked.shape)
             add_transposed(pulled, block, weighted.reshape(-1, rows))

@@ -15,6 +15,12 @@ def about_class_mean(coefficients: Array) -> Array:
     return coefficients - coefficients.mean(axis=0) if len(coefficients) > 1 else coefficients
 
 
+def about_expected(changes: Array, chances: Array) -> Array:
+    """Take each row's mean under `chances` out of (vectors, classes, rows), in place."""
+    changes -= np.einsum("dkr,kr->dr", changes, chances)[:, None]
+    return changes
+
+
 def shortest_levels(basis: Basis, coefficients: Array) -> Array:
     """The same scores, from levels with the least sum of squares. Slots lie along the last axis."""
     if not basis.level_counts:

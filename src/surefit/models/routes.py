@@ -7,7 +7,7 @@ from surefit.data.dataset import Dataset
 from surefit.data.sparse import sparse_panel
 from surefit.errors import InputError, listing
 from surefit.models.posing import count_scores
-from surefit.models.specs import LinearModel
+from surefit.models.specs import LinearModel, is_huber
 
 MOST_WITH_A_HESSIAN = 12_000
 MOST_PARAMETERS = 20_000_000
@@ -49,7 +49,7 @@ def choose_route(model: LinearModel, dataset: Dataset, needs_hessian: bool = Fal
         and slots * dataset.count <= MOST_WIDE_CELLS
     )
     size = scores * (dataset.count + 1 if wide else slots)
-    if needs_hessian or getattr(model, "firth", False) or getattr(model, "loss", "") == "huber":
+    if needs_hessian or getattr(model, "firth", False) or is_huber(model):
         if size > MOST_WITH_A_HESSIAN:
             raise _too_large(dataset, scores, slots, f"{MOST_WITH_A_HESSIAN:,} for this method")
         return Route(wide, size, MOST_WITH_A_HESSIAN)

@@ -7,6 +7,10 @@ from surefit.errors import InputError
 from surefit.settings import require_number
 
 
+def is_huber(model: Any) -> bool:
+    return getattr(model, "loss", None) == "huber"
+
+
 def require_loss(loss: Any, bend: Any) -> None:
     if loss not in ("squared", "huber"):
         raise InputError(f'loss must be "squared" or "huber", not {loss!r}.')

@@ -10,6 +10,7 @@ import numpy as np
 from surefit.data.blocks import WEIGHT
 from surefit.data.memory import add_each
 from surefit.kernels.primitives import Array
+from surefit.models.rewriting import about_expected
 from surefit.results.fitted_rows import FittedRows, RowsChanged, Visit, working_root
 from surefit.results.inference import why_no_inference
 
@@ -43,7 +44,7 @@ def _hessian_products(rows: FittedRows, vectors: Array) -> list[Array]:
     def sums_of(visit: Visit) -> list[Array]:
         changes, bends = rows.changes(visit, vectors), visit.bends
         if len(bends) > 1:
-            changes -= np.einsum("dkr,kr->dr", changes, bends)[:, None]
+            changes = about_expected(changes, bends)
             bends = bends * visit.block.sides[WEIGHT]
         weighted = changes * bends
         return [rows.pulled_back(visit, weighted), np.einsum("dkr,dkr->d", weighted, changes)]

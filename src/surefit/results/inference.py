@@ -9,6 +9,7 @@ import numpy as np
 from surefit.errors import InputError
 from surefit.kernels.lengths import row_lengths
 from surefit.kernels.primitives import Array
+from surefit.models.specs import is_huber
 from surefit.results.record import Record
 from surefit.verdicts.verdict import Verdict
 
@@ -24,10 +25,6 @@ _SETTLED = (
 class Interval(NamedTuple):
     lower: Array
     upper: Array
-
-
-def is_huber(record: Record) -> bool:
-    return getattr(record.model, "loss", None) == "huber"
 
 
 def why_no_inference(record: Record) -> str | None:
@@ -50,7 +47,7 @@ def t_freedom(record: Record) -> float | None:
     """The degrees of freedom of Student's t, or None where the normal distribution applies."""
     counts_or_classes = record.classes is not None or record.model.kind == "poisson"
     known = "sigma" in (record.weighting or "")
-    if counts_or_classes or known or record.sandwich or is_huber(record):
+    if counts_or_classes or known or record.sandwich or is_huber(record.model):
         return None
     return record.residual_dof
 

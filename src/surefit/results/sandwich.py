@@ -15,8 +15,10 @@ from surefit.data.memory import add_each
 from surefit.errors import InputError, counted, listing
 from surefit.kernels.lengths import row_lengths
 from surefit.kernels.primitives import Array
+from surefit.models.rewriting import about_expected
+from surefit.models.specs import is_huber
 from surefit.results.fitted_rows import FittedRows, Visit, working_root
-from surefit.results.inference import is_huber, require_inference
+from surefit.results.inference import require_inference
 from surefit.results.record import Sandwich
 
 _POWERS = {"HC0": 0.0, "HC1": 0.0, "HC2": 0.5, "HC3": 1.0}
@@ -30,7 +32,7 @@ def robust_fields(rows: FittedRows, kind: str) -> dict[str, Any]:
         raise InputError(f"The kinds of robust error are {listing(_POWERS)}, not {kind!r}.")
     require_inference(record, "robust errors")
     root = working_root(record)
-    if root is None or record.covariance_root is None or is_huber(record):
+    if root is None or record.covariance_root is None or is_huber(record.model):
         raise InputError("Robust errors are for fits by least squares or maximum likelihood.")
 
     def sums_of(visit: Visit) -> list[Array]:
@@ -68,7 +70,7 @@ def _leverages(visit: Visit, changes: Array) -> tuple[Array, Array]:
     if len(visit.scores) == 1:
         axes = changes * np.sqrt(visit.bends)
     else:
-        centred = changes - np.einsum("dkr,kr->dr", changes, visit.bends)[:, None]
+        centred = about_expected(changes.copy(), visit.bends)
         each_row = (centred * np.sqrt(visit.bends * visit.block.sides[WEIGHT])).transpose(2, 0, 1)
         turns = np.linalg.eigh(np.nan_to_num(each_row.mT @ each_row))[1]
         axes = (each_row @ turns).transpose(1, 2, 0)

@@ -8,9 +8,10 @@ import numpy as np
 from surefit.data.blocks import OFFSET, TARGET, WEIGHT, add_transposed
 from surefit.data.memory import add_each
 from surefit.kernels.primitives import Array
+from surefit.models.specs import is_huber
 from surefit.results.classes import likeliest
 from surefit.results.fitted_rows import FittedRows, RowsChanged, Visit
-from surefit.results.inference import is_huber, why_no_inference
+from surefit.results.inference import why_no_inference
 from surefit.results.ranking import (
     Ranking,
     add_pooled,
@@ -112,7 +113,7 @@ def _of_numbers(rows: FittedRows) -> dict[str, float]:
 
     loss, ((weight, first, second, logs), column_sums) = rows.reduce(sums_of, add_each)
     rss, total = 2 * loss, second - first * first / weight
-    if record.rss is not None and not is_huber(record) and record.rss < 1e-12 * total:
+    if record.rss is not None and not is_huber(record.model) and record.rss < 1e-12 * total:
         rss = record.rss  # the solver's has more digits than residuals this small leave
     centred = not slots
     if slots and record.basis_root is not None:
@@ -129,7 +130,7 @@ def _of_numbers(rows: FittedRows) -> dict[str, float]:
                 1 - rss / total * (count - centred) / record.residual_dof
             )
     known = rows.dataset.sigma is not None
-    if not is_huber(record) and (known or (rss > 0 and record.residual_dof != 0)):
+    if not is_huber(record.model) and (known or (rss > 0 and record.residual_dof != 0)):
         misfit = rss if known else count * (math.log(rss / count) + 1)
         figures["log_likelihood"] = (logs - misfit - count * math.log(2 * math.pi)) / 2
     return figures

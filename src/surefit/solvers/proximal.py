@@ -18,7 +18,8 @@ from surefit.solvers.solution import checked
 _MOST_STEPS = 200
 _WORKING_SET_FROM = 160
 _FEWEST_ADDED = 64
-_AT_THE_LIMIT = 1 - 1e-6
+AT_THE_LIMIT = 1 - 1e-6
+"""A slope that is this share of its l1 penalty may be about to move its coefficient off zero."""
 
 
 class Shrunk(NamedTuple):
@@ -65,7 +66,7 @@ def _on_working_sets(lasso: Lasso, start: Array, most: int) -> Shrunk:
         slopes = problem.embedded(checked(problem.evaluate(x, hessian=False)).gradient)
         urges = np.abs(slopes.reshape(problem.scores, -1)[:, numbers]).max(axis=0) / limits
         urges[chosen] = 0.0
-        if point is not None and (len(chosen) == len(urges) or urges.max() < _AT_THE_LIMIT):
+        if point is not None and (len(chosen) == len(urges) or urges.max() < AT_THE_LIMIT):
             return Shrunk(narrow, places, point, x[places])
         active = x.reshape(problem.scores, -1)[:, numbers].any(axis=0).sum()
         # Columns near their limit come along, since each one missed costs another pass.

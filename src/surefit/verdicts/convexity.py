@@ -8,7 +8,7 @@ import numpy as np
 from surefit.errors import InputError
 from surefit.kernels.primitives import Array
 from surefit.models.plane import affordable_points, losses_at
-from surefit.models.specs import LinearModel
+from surefit.models.specs import LinearModel, is_huber
 from surefit.models.surface import Surface
 from surefit.verdicts.curvature import extreme_eigenpairs
 
@@ -54,7 +54,7 @@ def proof(surface: Any) -> Convexity | None:
     formula: Any = getattr(surface, "formula", None)
     is_linear = isinstance(model, LinearModel) and not getattr(model, "firth", False)
     if model is not None and (is_linear or (formula is not None and formula.convex)):
-        robust = getattr(model, "loss", None) == "huber"
+        robust = is_huber(model)
         reason = _ROW_LOSSES["huber" if robust else model.kind if is_linear else "linear"]
         penalty = " So is the penalty." if is_linear and (model.l1 or model.l2) else ""
         return Convexity(

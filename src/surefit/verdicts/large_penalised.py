@@ -16,14 +16,13 @@ from surefit.models.linear_problem import Point
 from surefit.models.losses import squared
 from surefit.solvers.conjugate import Preconditioner
 from surefit.solvers.coordinate import imbalance
+from surefit.solvers.proximal import AT_THE_LIMIT
 from surefit.solvers.solution import Large, Solution
 from surefit.solvers.truncated import confined, descend_freely, levelled
 from surefit.verdicts.large import PRECISION
 from surefit.verdicts.likelihood import SAFE_MARGIN
 from surefit.verdicts.probes import Remainder, probe, project
 from surefit.verdicts.verdict import CLOSE
-
-_AT_THE_LIMIT = 1 - 1e-6
 
 
 def solve_large_penalised(lasso: Lasso, start: Array) -> Solution:
@@ -78,7 +77,7 @@ def _other_minima(lasso: Lasso, point: Point) -> Remainder | None:
     curvature, first = Curvature(problem, x), int(problem.source.basis.intercept)
     preconditioner = Preconditioner.of(problem, x, lasso.l2, first)
     inner = (x != 0) | (lasso.l1 == 0)
-    poised = ~inner & (np.abs(point.gradient) >= _AT_THE_LIMIT * lasso.l1)
+    poised = ~inner & (np.abs(point.gradient) >= AT_THE_LIMIT * lasso.l1)
     found = probe(curvature, preconditioner, inner | poised)
     if found is None or found.flat is None or not poised.any():
         return found

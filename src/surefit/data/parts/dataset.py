@@ -11,6 +11,7 @@ import numpy as np
 from surefit.data.cleaning import count_levels, leaving_out, no_rows_left, with_used_levels
 from surefit.data.columns import Column
 from surefit.data.dataset import Dataset
+from surefit.data.memory import one_from_each
 from surefit.data.parts import sizes
 from surefit.data.parts.source import PartedRows
 from surefit.data.parts.table import PartedTable
@@ -134,8 +135,7 @@ def _tally(missing: str, stride: int, part: Dataset) -> _Tally:
     if not dataset.count:
         return _Tally(*found, 0.0, [], [])
     stretch = max(dataset.count // -(-dataset.length // stride), 1)
-    starts = np.arange(0, dataset.count - stretch + 1, stretch)
-    rows = starts + np.random.default_rng(0).integers(stretch, size=len(starts))
+    rows = one_from_each(stretch, dataset.count)
     rows = dataset.rows[rows] if len(dataset.rows) else rows
     sample = _transformed([dataset], lambda values: values[0][..., rows], len(rows))
     return _Tally(*found, dataset.total_weight(), count_levels(dataset), [sample])

@@ -23,8 +23,6 @@ from surefit.data.reading.options import ReadOptions, option
 from surefit.errors import InputError, counted, listing, row_name, setting
 from surefit.kernels.primitives import Array
 
-Meaning = Numbers | Dates | words.Words
-
 _SAMPLE = 2000
 _TRUTH = {"false": False, "true": True}
 
