@@ -1,6 +1,5 @@
 """`surefit compare`."""
 
-import json
 import math
 import sys
 from collections.abc import Callable
@@ -9,6 +8,7 @@ from itertools import product
 from typing import TYPE_CHECKING, Annotated, Any
 
 import surefit as sf
+from surefit.cli.conventions import comma_list, show
 from surefit.cli.data_options import ColumnOptions, FileOptions
 from surefit.cli.declaring import Option
 from surefit.cli.model_options import ModelName, ModelOptions
@@ -63,7 +63,7 @@ class Candidates:
 
     def _values(self, name: str) -> list[Any]:
         convert, expected = _KINDS[name]
-        words = [word.strip() for text in getattr(self, name) or () for word in text.split(",")]
+        words = comma_list(getattr(self, name))
         try:
             return list(dict.fromkeys(map(convert, words)))
         except ValueError:
@@ -99,6 +99,6 @@ def compare(
     table = file.open()
     models = candidates.models(table, columns)
     result = sf.compare(models, table, **columns.arguments(table), folds=folds, seed=seed)
-    print(json.dumps(result.to_dict(), indent=2, allow_nan=False) if as_json else result)
+    show(result, as_json)
     if any(sf.Verdict.NOT_CONVERGED in standing.verdicts for standing in result):
         sys.exit(1)

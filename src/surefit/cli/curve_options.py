@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
 import surefit as sf
+from surefit.cli.conventions import comma_list
 from surefit.cli.declaring import Option, changed, flag
 from surefit.cli.model_options import ModelOptions
 from surefit.errors import InputError
@@ -48,7 +49,7 @@ class CurveOptions:
         )
 
     def parameter_names(self) -> list[str] | None:
-        return [name.strip() for name in self.parameters.split(",")] if self.parameters else None
+        return comma_list(self.parameters) or None
 
     def starting_values(self) -> dict[str, float] | None:
         return named_values("--start", self.start, float, "a=1,b=2")
@@ -58,7 +59,7 @@ def named_values(
     option: str, given: list[str] | None, convert: Callable[[str], Any], example: str
 ) -> dict[str, Any] | None:
     pairs: dict[str, Any] = {}
-    for item in filter(str.strip, ",".join(given or ()).split(",")):
+    for item in comma_list(given):
         name, _, value = (word.strip() for word in item.rpartition("="))
         if name in pairs:
             raise InputError(f"{option} gives {name} twice.")

@@ -4,6 +4,7 @@ from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 import surefit as sf
+from surefit.cli.conventions import comma_list
 from surefit.cli.declaring import Argument, Option
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ def column_names(given: list[str] | None, table: "Table") -> list[str] | None:
     """From an option that may be repeated, and whose value is one name or a list with commas."""
     if not given:
         return None
-    lists = [[text] if table.own_name(text) in table.names else text.split(",") for text in given]
+    lists = [[text] if table.own_name(text) in table.names else comma_list(text) for text in given]
     return [name.strip() for names in lists for name in names if name.strip()]
 
 

@@ -3,6 +3,7 @@
 from typing import Annotated, Any
 
 import surefit as sf
+from surefit.cli.conventions import comma_list
 from surefit.cli.declaring import Argument, Option, flag
 from surefit.cli.model_options import ModelName, ModelOptions
 from surefit.errors import InputError
@@ -29,9 +30,7 @@ def derive(
     latex: Annotated[bool, Option("--latex", help="Print LaTeX, not text.")] = False,
 ) -> None:
     """Print the gradient and Hessian of a formula, or of a model's loss."""
-    wanted, inputs = (
-        text and list(map(str.strip, text.split(","))) for text in (parameters, features)
-    )
+    wanted, inputs = comma_list(parameters) or None, comma_list(features) or None
     subject: Any = formula
     if formula in list(ModelName):
         units = 3 if formula == ModelName.NETWORK and hidden is None else hidden
@@ -42,5 +41,5 @@ def derive(
         )
     elif loss is not None or inputs:
         subject = sf.Curve(formula, None if inputs else wanted, loss=loss or "squared")
-    found = sf.derive(subject, wanted or None, features=inputs or None, classes=classes)
+    found = sf.derive(subject, wanted, features=inputs, classes=classes)
     print(found.latex if latex else found)

@@ -1,10 +1,10 @@
 """`surefit fit`."""
 
-import json
 import sys
 from typing import Annotated, Any
 
 import surefit as sf
+from surefit.cli.conventions import show
 from surefit.cli.curve_options import CurveOptions
 from surefit.cli.data_options import ColumnOptions, FileOptions, column_names, columns_option
 from surefit.cli.declaring import Option
@@ -66,7 +66,7 @@ def fit(
         result.save(save)
     if report is not None:
         result.report(report)
-    print(json.dumps(result.to_dict(), indent=2, allow_nan=False) if as_json else result)
+    show(result, as_json)
     sys.exit(int(any(map(_failed, result.values() if by else [result]))))
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 import surefit as sf
+from surefit.cli.conventions import comma_list
 from surefit.cli.curve_options import CurveOptions, interval, named_values
 from surefit.cli.data_options import ColumnOptions, FileOptions, column_option
 from surefit.cli.declaring import Argument, Option, changed, flag
@@ -39,9 +40,9 @@ class _Runs(OptimizerOptions):
     def build(self) -> list[Any]:
         """Each takes those of the shared settings that apply to it."""
         settings, optimizers = changed(self), []
-        items = filter(str.strip, ",".join(settings.pop("optimizer", ())).split(","))
+        items = comma_list(settings.pop("optimizer", None))
         unused = set(settings)
-        for name, _, rate in (item.strip().partition(":") for item in items):
+        for name, _, rate in (item.partition(":") for item in items):
             fields = {field.name for field in dataclasses.fields(optimizer_named(name))}
             own = {key: value for key, value in settings.items() if key in fields}
             unused -= own.keys()
@@ -84,7 +85,7 @@ def landscape(
     start = curve.starting_values()
     optimizers = runs.build() or [None] * (start is not None)
     paths = [sf.minimize(objective, optimizer, start, seed) for optimizer in optimizers]
-    axes = [name.strip() for name in over.split(",")] if over and "," in over else over
+    axes = comma_list(over) if over and "," in over else over
     found = objective.landscape(over=axes, window=limits, paths=paths)
 
     from surefit.plots.style import as_bytes, detached_axes

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import surefit as sf
+from surefit.cli.conventions import show
 from surefit.cli.declaring import INTERRUPTED, Argument, Option
 from surefit.errors import InputError
 from surefit.writing import check_writable
@@ -76,7 +77,7 @@ def train(
         seed=seed,
     )
     model.save(save)
-    print(json.dumps(model.to_dict(), indent=2) if as_json else model)
+    show(model, as_json)
     if model.interrupted:
         sys.exit(INTERRUPTED)
 
@@ -112,7 +113,7 @@ def generate(
 def evaluate(model: Model, files: CorpusOptions, as_json: AsJson = False) -> None:
     """Print the perplexity and accuracy on unseen text."""
     result = _load(model).evaluate(files.read())
-    print(json.dumps(result.to_dict(), indent=2) if as_json else result)
+    show(result, as_json)
 
 
 def suggest(
