@@ -9,8 +9,5 @@ def require(module: str, extra: str, purpose: str) -> Any:
     try:
         return import_module(module)
     except ModuleNotFoundError as error:
-        raise ModuleNotFoundError(
-            f"{purpose} needs {module}. Install it from surefit's folder with: "
-            f'pip install ".[{extra}]"',
-            name=error.name,
-        ) from error
+        message = f'{purpose} needs {module}. Install it with: pip install "surefit[{extra}]"'
+        raise ModuleNotFoundError(message, name=error.name) from error

@@ -22,6 +22,7 @@ from surefit.data.source import Pass
 from surefit.data.sparse import sparse_panel
 from surefit.data.tables import Table, default_names
 from surefit.errors import InputError, counted, setting
+from surefit.extras import require
 from surefit.kernels.primitives import Array, Values
 
 # Starting a kernel costs as much as a million numbers, so blocks are large: 256 MB with scratch.
@@ -39,12 +40,9 @@ def chosen_device(asked: Any, data: Any) -> Any:
         return None
     advice = f"Leave out {setting('device', str(asked))} to use the processor."
     try:
-        import torch
-    except ModuleNotFoundError:
-        raise InputError(
-            f'A GPU needs torch. Install it from surefit\'s folder with: pip install ".[torch]". '
-            f"{advice}"
-        ) from None
+        torch = require("torch", "torch", "A GPU")
+    except ModuleNotFoundError as error:
+        raise InputError(f"{error}. {advice}") from None
     if not torch.cuda.is_available():
         cause = "torch finds no card" if torch.version.cuda else "this torch was built without CUDA"
         raise InputError(f"There is no GPU to use: {cause}. {advice}")
