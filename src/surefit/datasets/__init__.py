@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+__all__ = ["PENGUINS"]
+
 PENGUINS = Path(__file__).with_name("penguins.csv")
 """344 penguins, measured by Kristen Gorman at Palmer Station LTER, Antarctica.
 
