@@ -104,13 +104,15 @@ class Table:
         return np.column_stack(list(self.terms(x, every_level).values()))
 
 
-def random_table(seed, kind, degree=1, large=False, layout=None, disguise=True):
+def random_table(seed, kind, degree=1, large=False, layout=None, disguise=True, wide=False):
     rng = np.random.default_rng([seed, 3])
     x, y, offset = _skeleton(rng, kind)
     if degree > 1:
         x = np.clip(x[:, : 1 if degree > 3 else 2], -6, 6)
     if rng.random() < 0.1:
         x[:, rng.integers(x.shape[1])] = rng.choice([0, 7])
+    if wide:
+        x = np.column_stack([x, x @ rng.integers(-2, 3, (x.shape[1], 160))])
     rows, categories = len(x), {}
     if layout is None:
         for name in "gh"[: rng.choice([0, 0, 0, 1, 2])]:

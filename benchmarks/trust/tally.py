@@ -60,7 +60,9 @@ def _judge(trial: Trial, compiled: bool) -> tuple[str, list[str]]:
         except Exception as error:
             return "error", [repr(error)]
         with np.errstate(all="ignore"):
-            return str(fit.verdict), list(trial.faults(fit))
+            # Separation may be proved while the rest of the fit is not.
+            verdict = "unverified" if "could not be verified" in fit.explanation else fit.verdict
+            return str(verdict), list(trial.faults(fit))
 
 
 def differs(what: str, found, right, tolerance) -> list[str]:

@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 import surefit as sf
+from benchmarks.trust.kinds import KINDS
 from benchmarks.trust.optimizers import on_curve
+from benchmarks.trust.tally import count
 from surefit.solvers.factor import quick_factor
 
 
@@ -32,3 +34,15 @@ def test_a_point_in_a_bent_valley_is_no_minimum_though_its_slopes_are_tiny():
 
 def test_a_curvature_that_all_but_vanishes_raises_no_warning():
     assert quick_factor(np.diag([1.0, 1e-320]), np.zeros(2)) is None
+
+
+@pytest.mark.parametrize(
+    ("title", "seed"),
+    [
+        *(("Without a Hessian", seed) for seed in (24, 27, 36, 119, 129, 176, 180, 354, 965)),
+        ("Penalties, in other forms", 77),
+    ],
+)
+def test_without_a_hessian_the_rounding_of_dependent_columns_is_not_fitted(title, seed):
+    kind = next(kind for kind in KINDS if kind.title == title)
+    assert count(kind, [seed], compiled=[False]).wrong == []

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import cholesky, solve_triangular
+from scipy.linalg import lapack, solve_triangular
 
 from surefit.kernels.primitives import Array
 from surefit.models.curvature import Curvature
@@ -16,6 +16,7 @@ from surefit.models.lasso import Lasso
 from surefit.models.linear_problem import LinearProblem, Point
 from surefit.models.losses import poisson, squared
 from surefit.solvers.conjugate import Preconditioner, affordable_head, conjugate_gradients, solve_to
+from surefit.solvers.newton import row_curvature
 from surefit.solvers.solution import Large, Runaway, Solution
 from surefit.solvers.truncated import MOST_PASSES, Ending, descend_freely, levelled
 from surefit.verdicts.likelihood import stand_ins
@@ -83,15 +84,27 @@ def _certified(
         level = Curvature(problem, moderate).times(found.vector)[1]
         if level > 1e6 * max(found.bend, 1e-20):
             return None
+        # Or one that moves only rows of very little weight.
+        noise = 1e-8 * np.abs(found.vector).max() + 1e3 * _blur_of_scores(problem, found.vector)
+        if spread(problem, found.vector).largest_kept > noise:
+            return None
     # What the residual leaves out of the step is then too small to hide a change of any score.
     enough = (1e-5 * found.least_curvature) ** 2 * min(point.loss / problem.source.count, 1.0)
     steps = conjugate_gradients(here.curvature.times, here.preconditioner, -point.gradient)
     newton = solve_to(steps, max(enough, 1e-24 * point.loss), MOST_PASSES // 4)
     gap = newton.fall + max(newton.size, 0.0) / found.least_curvature
-    if gap > CLOSE * max(point.loss, 1e-6 * whole.problem.evaluate(start, False).loss):
+    close = CLOSE * max(point.loss, 1e-6 * whole.problem.evaluate(start, False).loss)
+    if gap > close:
         return None
-    if problem.loss is not squared and spread(problem, newton.step).largest_kept > 1e-2:
+    # A descent can run far along a dependence, to fit what rounding left of it.
+    blurred = _blur_of_scores(problem, point.x) ** 2 * row_curvature(problem)
+    if found.flat and point.loss and blurred * problem.source.count**2 > 1e6 * close:
         return None
+    if problem.loss is not squared:
+        # Rows that have faded out leave a tiny residual, though their step is long.
+        whole_step = newton.step + here.preconditioner(newton.residual)
+        if spread(problem, whole_step).largest_kept > 1e-2:
+            return None
     x, loss = point.x + newton.step, max(point.loss - newton.fall / 2, 0.0)
     solution = Solution(x, loss, np.empty((len(x), 0)), 0, True, gap, large=Large())
     solution.collinear = found.flat
@@ -99,8 +112,15 @@ def _certified(
         solution.root, measured = _partial_root(here, found)
         solution.large = Large(measured)
     elif (flat := _flat_in_metric(whole, moderate, x)) is not None:
-        solution.x, solution.large = x - flat, Large(least_norm=True)
+        change = problem.evaluate(x - flat, False).loss - loss
+        if abs(change) <= close:
+            solution.x, solution.large = x - flat, Large(least_norm=True)
     return solution
+
+
+def _blur_of_scores(problem: LinearProblem, x: Array) -> float:
+    """About how far the rounding of the user's numbers moves a row's scores."""
+    return float(np.linalg.norm(problem.blur * x.reshape(problem.scores, -1)))
 
 
 def _partial_root(here: _Local, found: Remainder) -> tuple[Array, Array | None]:
@@ -109,7 +129,7 @@ def _partial_root(here: _Local, found: Remainder) -> tuple[Array, Array | None]:
     basis = problem.source.basis
     slots = np.arange(basis.intercept, basis.dense)
     if found.flat is not None:
-        fixed = np.abs(found.vector[slots]) <= found.flat.blur * scales[slots]
+        fixed = np.abs(found.vector[slots]) <= found.flat.blur[0] * scales[slots]
         slots = slots[fixed if basis.degree == 1 else np.full(len(slots), fixed.all())]
     if problem.scores > 1 or not len(slots) or basis.dense > _MOST_MEASURED + 1:
         return np.empty((problem.size, 0)), None
@@ -122,7 +142,9 @@ def _partial_root(here: _Local, found: Remainder) -> tuple[Array, Array | None]:
             return np.empty((problem.size, 0)), None
         steps[k], residuals[k] = end.step, end.residual
     # The second term leaves an error that is the square of the solves' own.
-    lower = cholesky(steps[:, slots] + residuals @ steps.T, lower=True)
+    lower, failed = lapack.dpotrf(steps[:, slots] + residuals @ steps.T, lower=True)
+    if failed:
+        return np.empty((problem.size, 0)), None
     root = solve_triangular(lower, steps, lower=True).T
     root[slots] = lower
     return root, np.isin(np.arange(problem.size), slots)
@@ -160,7 +182,7 @@ def _proof(whole: LinearProblem, guide: Array, moderate: Array) -> Array | None:
             break
         direction = scaled_if_separating(whole, found.vector, spread(limit, found.vector))
         if direction is not None:
-            return direction
+            return direction if _blur_of_scores(whole, direction) < 0.1 else None
         guide = found.vector
     return None
 

@@ -55,6 +55,8 @@ def judge(solution: Solution, terms: Terms, dataset: Dataset, penalised: bool) -
         others = " The other parameters are estimated as usual."
         if not solution.proved:
             others = " The other parameters could not be verified."
+    elif not solution.proved:
+        others = " The loss's limit could not be verified."
     remedy = 'add a penalty with l2 (l2="auto" chooses its size)'
     if len(dataset.target.levels or ()) == 2 and not solution.large:
         remedy = f"use Firth's correction (firth=True), or {remedy}"

@@ -42,8 +42,20 @@ def probe(
     scales = preconditioner.scales()
     start = np.random.default_rng(0).normal(size=len(scales)) * scales
     if free is None:
-        return flat_part(curvature, preconditioner, scales, start)
-    return flat_part(curvature, confined(preconditioner, free), scales, start * free)
+        found = flat_part(curvature, preconditioner, scales, start)
+        return found and _with_constants(found, start * (preconditioner.diagonal == 0))
+    found = flat_part(curvature, confined(preconditioner, free), scales, start * free)
+    if found and found.flat:
+        found.flat.root[~free] = 0.0  # the others are exactly zero, so they blur no parameter
+    return found
+
+
+def _with_constants(found: Remainder, direction: Array) -> Remainder:
+    """Constant columns are exactly flat, and so move the intercept however small their units."""
+    if found.flat is None or not direction.any():
+        return found
+    directions = np.column_stack([found.flat.directions, direction])
+    return found._replace(flat=Flat(directions, np.append(found.flat.blur, 0.0), found.flat.root))
 
 
 def project(
