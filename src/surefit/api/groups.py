@@ -106,4 +106,5 @@ def _grouping_columns(table: Table, by: Any) -> list[Column]:
     column = as_column(by, name if name and isinstance(name, str) else "group")
     if len(column.values) != table.rows:
         raise wrong_length("by", len(column.values), table.rows)
+    table.check_alignment(by, "the groups")
     return [column]

@@ -12,12 +12,11 @@ from surefit.data.columns import (
     DateColumn,
     as_category,
     as_column,
-    library_of,
     require_numbers,
 )
 from surefit.data.selection import default_features, reading_notes
 from surefit.data.tables import SparseTable, Table, open_table
-from surefit.errors import InputError, listing, row_name, wrong_length
+from surefit.errors import InputError, listing, row_name, setting, wrong_length
 from surefit.kernels.columns import ALL_ROWS
 from surefit.kernels.primitives import Array
 
@@ -109,7 +108,7 @@ def select(
     if target is None:
         raise InputError("There is no target. Give the name of a column, or its values.")
     taken: list[str] = []
-    outcome = _in_role(table, data, target, "target", taken, bool(classify))
+    outcome = _in_role(table, target, "target", taken, bool(classify))
     targets = taken.copy()
     if classify is None:
         classify = outcome.levels is not None or has_two_values(outcome)
@@ -118,7 +117,7 @@ def select(
     if weights is not None or sigma is not None or offset is not None:
         for role, given in (("weights", weights), ("sigma", sigma), ("offset", offset)):
             if given is not None:
-                column = _in_role(table, data, given, role, taken)
+                column = _in_role(table, given, role, taken)
                 sides[role] = require_numbers(column, f"The {role} column")
         _check_signs(sides.get("weights"))
     notes, names = table.notes, table.names
@@ -126,6 +125,11 @@ def select(
         table, names = _chosen(table, features, targets)
     elif taken or table.excluded:
         names = tuple(name for name in names if name not in taken and name not in table.excluded)
+    if features is None and not targets and table.named and outcome.name in names:
+        notes += (
+            f"The target has the name of the column {outcome.name}, which is used as a feature; "
+            f"{setting('exclude', outcome.name)} leaves it out.",
+        )
     if table.matrix is not None and names == table.names:
         inputs = Features(names, names, [table.matrix.T], [])
     elif isinstance(table, SparseTable) and names:
@@ -175,7 +179,7 @@ def _chosen(
 
 
 def _in_role(
-    table: Table, data: Any, given: Any, role: str, taken: list[str], classify: bool = False
+    table: Table, given: Any, role: str, taken: list[str], classify: bool = False
 ) -> Column:
     """The column for a role. If it is one of the table's own, its name is added to `taken`."""
     if isinstance(given, str) or (type(given) is int and str(given) in table.names):
@@ -188,7 +192,7 @@ def _in_role(
     if len(column.values) != table.rows:
         raise wrong_length(f"the {role}", len(column.values), table.rows)
     if name is not None or hasattr(given, "index"):
-        _check_alignment(data if table.frame is None else table.frame, given, role)
+        table.check_alignment(given, f"the {role}")
         if name in table.names and _same(column, table.labels(name)):
             taken.append(name)
             return column
@@ -200,16 +204,6 @@ def _in_role(
 
 def _same(first: Column, second: Column) -> bool:
     return np.array_equal(first.values, second.values, equal_nan=True)
-
-
-def _check_alignment(data: Any, given: Any, role: str) -> None:
-    """Rows are paired by position, which pandas users do not expect of a reordered column."""
-    if library_of(data) == library_of(given) == "pandas" and not data.index.equals(given.index):  # noqa: SIM102
-        if data.index.isin(given.index).all():
-            raise InputError(
-                f"The data and the {role} have the same index in different orders. Put them in "
-                f"one order, or pass the {role} with .to_numpy() to pair the rows by position."
-            )
 
 
 def _check_signs(weights: Column | None) -> None:

@@ -46,8 +46,8 @@ class Table:
     excluded: frozenset[str] = frozenset()
     has_dates = True
     """False where any dates have already become plain numbers."""
-    frame: Any = None
-    """The pandas frame that holds the columns, whose index says how its rows are ordered."""
+    index: Any = None
+    """Of columns that come from pandas. It says how their rows are ordered."""
     habits: Any = None
     """What is known of the text file that holds the columns."""
     store: Any = None
@@ -117,6 +117,16 @@ class Table:
             )
         return column
 
+    def check_alignment(self, given: Any, what: str) -> None:
+        """Rows are paired by position, which pandas users do not expect of a reordered column."""
+        if self.index is None or library_of(given) != "pandas" or not hasattr(given, "iloc"):
+            return
+        if not self.index.equals(given.index) and self.index.isin(given.index).all():
+            raise InputError(
+                f"The data and {what} have the same index in different orders. Put them in "
+                f"one order, or pass {what} with .to_numpy() to pair the rows by position."
+            )
+
     def written(self, name: str) -> Column:
         """With no guess at what a label means, for matching to those that a model knows."""
         return self.labels(name)
@@ -155,6 +165,7 @@ class Table:
 
     def renamed(self, names: Sequence[str]) -> "Table":
         table = Table(tuple(names), self.rows, self.values_at, self.matrix)
+        table.index = self.index
         table.categorical = frozenset(names[self.position(name)] for name in self.categorical)
         return table
 
@@ -262,7 +273,12 @@ def _from_array(array: Array) -> Table:
 
 def _from_mapping(columns: Mapping[Any, Any]) -> Table:
     values = [[each] if np.isscalar(each) or each is None else each for each in columns.values()]
-    return Table(tuple(map(str, columns)), len(values[0]) if values else 0, values.__getitem__)
+    table = Table(tuple(map(str, columns)), len(values[0]) if values else 0, values.__getitem__)
+    for name, each in zip(table.names, values):
+        if hasattr(each, "iloc") and len(each) == table.rows:
+            table.index = each.index if table.index is None else table.index
+            table.check_alignment(each, f"the column {name!r}")
+    return table
 
 
 def _from_pandas(frame: Any) -> Table:
@@ -270,7 +286,7 @@ def _from_pandas(frame: Any) -> Table:
         return _from_series(frame)
     labels = frame.columns.tolist()
     table = Table(tuple(map(str, labels)), len(frame), lambda k: frame[labels[k]])
-    table.frame = frame
+    table.index = frame.index
     return table
 
 
@@ -288,4 +304,6 @@ def _from_polars(data: Any) -> Table:
 
 def _from_series(series: Any) -> Table:
     named = series.name not in (None, "")
-    return Table((str(series.name) if named else "x",), len(series), lambda _: series, named=named)
+    table = Table((str(series.name) if named else "x",), len(series), lambda _: series, named=named)
+    table.index = series.index if hasattr(series, "iloc") else None
+    return table

@@ -82,6 +82,7 @@ def side_values(table: Table, given: Any, role: str) -> Array:
     values = require_numbers(column, f"The {role} column").values
     if len(values) not in (1, table.rows):
         raise wrong_length(f"the {role}", len(values), table.rows)
+    table.check_alignment(given, f"the {role}")
     if (infinite := np.isinf(values)).any():
         raise InputError(f"The {role} is infinite in {row_name(int(infinite.argmax()))}.")
     return np.broadcast_to(values, table.rows)

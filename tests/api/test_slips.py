@@ -1,0 +1,37 @@
+"""Slips that users make, and features that meet: each gets the right answer or a clear error."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import surefit as sf
+
+
+@pytest.fixture
+def frame():
+    rng = np.random.default_rng(0)
+    a, b = rng.normal(size=60), rng.uniform(1, 3, 60)
+    y = 9 + 2 * a - b + rng.normal(size=60) / 4
+    return pd.DataFrame({"a": a, "b": b, "y": y, "g": ["u", "v"] * 30})
+
+
+def test_a_reordered_pandas_column_is_refused_in_every_role(frame):
+    shuffled = frame.sample(frac=1, random_state=0)
+    offset = sf.fit(sf.Linear(), frame[["a"]], frame.y, offset=frame.b)
+    weighted = sf.fit(sf.Linear(), frame[["a"]], frame.y, weights=frame.b)
+    for slip in [
+        lambda: sf.fit_groups(sf.Linear(), shuffled, "y", features="a", by=frame.g),
+        lambda: sf.fit(sf.Linear(), {"a": shuffled.a, "y": frame.y}, "y"),
+        lambda: sf.fit(sf.Linear(), {"a": shuffled.a}, frame.y),
+        lambda: sf.fit(sf.Curve("p*a"), shuffled.a, frame.y),
+        lambda: offset.predict(shuffled, offset=frame.b),
+        lambda: weighted.predict_interval(shuffled, weights=frame.b),
+    ]:
+        with pytest.raises(sf.InputError, match="same index in different orders"):
+            slip()
+
+
+def test_a_target_made_from_a_feature_is_pointed_out(frame):
+    fit = sf.fit(sf.Linear(), frame, np.log(frame.y))
+    assert any("exclude='y' leaves it out" in note for note in fit.notes)
+    assert not sf.fit(sf.Linear(), frame[["a", "y"]], np.log(frame.y), exclude="y").notes
