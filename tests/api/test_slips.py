@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from numpy.testing import assert_allclose
 
 import surefit as sf
 
@@ -35,3 +36,14 @@ def test_a_target_made_from_a_feature_is_pointed_out(frame):
     fit = sf.fit(sf.Linear(), frame, np.log(frame.y))
     assert any("exclude='y' leaves it out" in note for note in fit.notes)
     assert not sf.fit(sf.Linear(), frame[["a", "y"]], np.log(frame.y), exclude="y").notes
+
+
+@pytest.mark.parametrize("name", ["intercept", "a^2", "g=v"])
+def test_a_column_named_like_a_term_keeps_its_own_estimate(frame, name):
+    plain = sf.fit(sf.Linear(degree=2), frame, "y")
+    found = sf.fit(sf.Linear(degree=2), frame.rename(columns={"b": name}), "y").to_dict()["params"]
+    assert_allclose(list(found.values()), plain.params)
+    assert found[name] == plain.to_dict()["params"][name]
+    assert found[f"`{name}`"] == plain.to_dict()["params"]["b"]
+    names = sf.Objective(sf.Network(2), frame.rename(columns={"b": name}), "y").names
+    assert len(set(names)) == len(names)

@@ -9,7 +9,7 @@ import numpy as np
 from surefit.data.basis import Basis
 from surefit.data.batches import Feed, load, working_type
 from surefit.data.columns import level_text
-from surefit.data.dataset import Dataset
+from surefit.data.dataset import Dataset, Features
 from surefit.data.memory import MemorySource
 from surefit.errors import InputError
 from surefit.kernels.columns import ALL_ROWS
@@ -32,6 +32,7 @@ from surefit.models.row_sums import apply_loss
 from surefit.models.shared_batches import among_threads
 from surefit.models.specs import Linear, Softmax
 from surefit.models.surface import Batches
+from surefit.models.terms import quoted
 
 MOST_PARAMETERS = 20_000_000
 _FUSED_ROWS = 64
@@ -94,8 +95,8 @@ class NetworkSurface:
     @cached_property
     def names(self) -> list[str]:
         features, units = self.dataset.features, [f"h{k + 1}" for k in range(self.shape.units)]
-        inputs = ["intercept", *features.number_names]
-        inputs += [f"{c.name}={level_text(v)}" for c in features.categories for v in c.levels or ()]
+        if len(set(inputs := _input_names(features))) < len(inputs):
+            inputs = _input_names(quoted(features))
         classes = self.dataset.target.levels if self.shape.scores > 1 else None
         prefixes = [f"{level_text(name)}:" for name in classes] if classes else [""]
         outputs = [prefix + term for prefix in prefixes for term in ["intercept", *units]]
@@ -191,3 +192,8 @@ class NetworkSurface:
 
     def _positions(self, shape: Shape) -> Array:
         return textbook_order(shape, self.shape.units, np.arange(shape.slots))
+
+
+def _input_names(features: Features) -> list[str]:
+    levels = (f"{c.name}={level_text(v)}" for c in features.categories for v in c.levels or ())
+    return ["intercept", *features.number_names, *levels]

@@ -1,7 +1,7 @@
 """The parameters that users see: their names, their order, and what each is measured against."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
 
@@ -73,6 +73,33 @@ def name_terms(
     reference_class: int = 0,
 ) -> Terms:
     """The intercept, each feature in its order, then the products."""
+    terms = _name_terms(features, basis, classes, references, reference_class)
+    if len(set(terms.labels)) == len(terms.labels):
+        return terms
+    return _name_terms(quoted(features), basis, classes, references, reference_class)
+
+
+def quoted(features: Features) -> Features:
+    """With backticks around each name that could be taken for a term's, such as `area^2`."""
+
+    def shown(name: str) -> str:
+        return f"`{name}`" if name == "intercept" or set(name) & set("^*=") else name
+
+    return replace(
+        features,
+        names=tuple(map(shown, features.names)),
+        number_names=tuple(map(shown, features.number_names)),
+        categories=[column._replace(name=shown(column.name)) for column in features.categories],
+    )
+
+
+def _name_terms(
+    features: Features,
+    basis: Basis,
+    classes: Sequence[Any],
+    references: Sequence[int | None],
+    reference_class: int,
+) -> Terms:
     numbers, first = features.number_names, int(basis.intercept)
     labels = ["intercept"] * first
     order: list[int] = []
