@@ -47,3 +47,12 @@ def test_a_column_named_like_a_term_keeps_its_own_estimate(frame, name):
     assert found[f"`{name}`"] == plain.to_dict()["params"]["b"]
     names = sf.Objective(sf.Network(2), frame.rename(columns={"b": name}), "y").names
     assert len(set(names)) == len(names)
+
+
+def test_rows_that_changed_after_the_fit_are_neither_drawn_nor_summed(frame):
+    x, y = frame.a.to_numpy(copy=True), frame.y.to_numpy()
+    fit = sf.fit(sf.Linear(), x, y)
+    x *= 3
+    for use in (lambda: fit.objective, fit.plot, fit.report):
+        with pytest.raises(sf.InputError, match="changed since the fit"):
+            use()

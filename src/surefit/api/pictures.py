@@ -139,6 +139,7 @@ class Pictures(Record):
             raise InputError("target= needs data= too.")
         if "_training" not in self.__dict__:
             raise InputError("A saved fit holds no training rows. Pass some as data=.")
+        self._check_rows()  # type: ignore[attr-defined]
         return Sample.of(self, self.__dict__["_training"][0])
 
 

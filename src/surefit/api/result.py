@@ -165,7 +165,13 @@ class Fit(Pictures):
             raise InputError(
                 "A saved fit holds no training rows. Use Objective(fit.model, data, target)."
             )
+        self._check_rows()
         return self._new_objective()
+
+    def _check_rows(self) -> None:
+        # Rows that lie in parts are checked whenever they are read.
+        if not self.__dict__["_training"][0].in_parts and (rows := self._fitted_rows()):
+            rows.reduce(lambda _: None, lambda *_: None)
 
     # These three fields of the record need the rows, so `fit` leaves them until they are wanted.
 
