@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.sparse
 from numpy.testing import assert_allclose
 
 import surefit as sf
@@ -56,3 +57,16 @@ def test_rows_that_changed_after_the_fit_are_neither_drawn_nor_summed(frame):
     for use in (lambda: fit.objective, fit.plot, fit.report):
         with pytest.raises(sf.InputError, match="changed since the fit"):
             use()
+
+
+def test_a_curve_is_compared_on_the_rows_of_each_fold_alone(frame):
+    models = [sf.Curve("p + q*a", loss="huber"), sf.Linear(loss="huber")]
+    found = sf.compare(models, frame[["a", "y"]], "y", folds=2).to_frame()["mse"]
+    assert found[0] == pytest.approx(found[1], rel=1e-6)
+
+
+def test_a_curve_takes_sparse_columns(frame):
+    dense, model = frame[["a", "b"]].to_numpy().clip(0), sf.Curve("p*x1 + q*x2")
+    sparse = scipy.sparse.csr_array(dense)
+    wanted = sf.fit(model, dense, frame.y).predict(dense)
+    assert_allclose(sf.fit(model, sparse, frame.y).predict(sparse), wanted)

@@ -5,8 +5,9 @@ from typing import Any
 from surefit.api.families import Roles
 from surefit.data.columns import require_numbers
 from surefit.data.dataset import Dataset, select
+from surefit.data.sparse import sparse_panel
 from surefit.data.tables import Table, open_table
-from surefit.errors import InputError, listing, suggestion
+from surefit.errors import InputError, listing, setting, suggestion
 from surefit.models.curve import READY_MADE, Curve
 
 
@@ -26,7 +27,7 @@ def choose(model: Curve, data: Any, roles: Roles) -> Dataset:
     if isinstance(roles.target, str) and roles.target in inputs and not model.is_ready_made:
         raise InputError(
             f"The formula uses {roles.target!r}, which is the target. Give the right-hand side "
-            "alone, or, if that name is a parameter, list the parameters with parameters=."
+            f"alone, or, if that name is a parameter, list them all in {setting('parameters')}."
         )
     columns = inputs
     if (
@@ -40,6 +41,8 @@ def choose(model: Curve, data: Any, roles: Roles) -> Dataset:
     dataset = select(table, roles.target, columns, roles.weights, roles.sigma)
     for column in dataset.features.categories:
         require_numbers(column, "The formula's column")
+    if (sparse := sparse_panel(dataset.features.panels)) is not None:
+        dataset.features.panels = [column[None] for column in sparse]  # a formula reads few
     return dataset
 
 
@@ -67,7 +70,7 @@ def _by_position(
         return inputs
     raise InputError(
         f"It is not clear which of the columns {listing(spare, 12)} the formula's "
-        f"{listing(inputs)} should be. Name it in features."
+        f"{listing(inputs)} should be. Name it in {setting('features')}."
     )
 
 

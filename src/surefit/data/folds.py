@@ -41,6 +41,6 @@ def keeping_every_level(numbers: Array, rows: Array, datasets: Sequence[Dataset]
 def only_rows(dataset: Dataset, kept: Array) -> Dataset:
     """With zero weight outside the mask `kept`, so that no column is copied. It needs cleaning."""
     if dataset.weights is None:
-        return replace(dataset, weights=Column("weights", kept))
+        return replace(dataset, weights=Column("weights", kept), unchecked=True)
     name, values, _ = dataset.weights
-    return replace(dataset, weights=Column(name, np.where(kept, values, 0)))
+    return replace(dataset, weights=Column(name, np.where(kept, values, 0)), unchecked=True)

@@ -50,6 +50,9 @@ class SparsePanel:
     def __getitem__(self, key: tuple[slice, Any]) -> Array:
         return self.matrix[key[1]].toarray().T
 
+    def __iter__(self) -> Iterator[Array]:
+        return map(self.column, range(len(self)))
+
     def column(self, position: int) -> Array:
         return self.matrix[:, [position]].toarray()[:, 0]
 

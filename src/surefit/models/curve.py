@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from surefit.errors import InputError, listing, suggestion
+from surefit.errors import InputError, listing, setting, suggestion
 from surefit.kernels.primitives import Array
 from surefit.models.formulas.formula import Formula, differentiate
 from surefit.models.specs import require_loss
@@ -161,7 +161,7 @@ def _bind(
     if not names:
         raise InputError(
             "The formula has no parameter left to fit. If a parameter has the name of a column, "
-            "list the parameters with parameters=."
+            f"list the parameters in {setting('parameters')}."
         )
     if callable(formula):
         from surefit.models.formulas.python_function import from_function
