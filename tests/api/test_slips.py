@@ -70,3 +70,41 @@ def test_a_curve_takes_sparse_columns(frame):
     sparse = scipy.sparse.csr_array(dense)
     wanted = sf.fit(model, dense, frame.y).predict(dense)
     assert_allclose(sf.fit(model, sparse, frame.y).predict(sparse), wanted)
+
+
+@pytest.mark.parametrize("seed", [-1, 1.5, None, "one"])
+def test_a_seed_is_a_whole_number(frame, seed):
+    for slip in [
+        lambda: sf.fit(sf.Network(2), frame, "y", seed=seed),
+        lambda: sf.fit_groups(sf.Linear(), frame, "y", by="g", seed=seed),
+        lambda: sf.compare([sf.Linear()], frame, "y", seed=seed),
+        lambda: sf.minimize(sf.Objective(sf.Linear(), frame, "y"), seed=seed),
+    ]:
+        with pytest.raises(sf.InputError, match="seed must be a whole number"):
+            slip()
+
+
+@pytest.mark.parametrize(
+    "settings", [{"intercept": "no"}, {"standardize": None}, {"firth": "no"}, {"l2": np.ones(2)}]
+)
+def test_a_setting_of_the_wrong_kind_is_named(settings):
+    with pytest.raises(sf.InputError, match=f"{next(iter(settings))} must be"):
+        sf.Logistic(**settings)
+
+
+def test_the_default_solver_checks_a_start_that_it_does_not_need(frame):
+    with pytest.raises(sf.InputError, match="start names 'slope'"):
+        sf.fit(sf.Linear(), frame, "y", start={"slope": 1})
+    assert sf.fit(sf.Linear(), frame, "y", start={"a": 1}).verdict == "global_minimum"
+
+
+def test_measurements_are_not_taken_for_classes(frame):
+    with pytest.raises(sf.InputError, match="holds measurements, not classes"):
+        sf.fit(sf.Softmax(), frame, "y")
+
+
+def test_a_sparse_tensor_gets_advice(frame):
+    import torch
+
+    with pytest.raises(sf.InputError, match="SciPy sparse matrix"):
+        sf.fit(sf.Linear(), torch.eye(60).to_sparse(), frame.y)

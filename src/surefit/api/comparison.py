@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from surefit.api.families import Roles, check_missing, family_of
+from surefit.api.families import Roles, check_missing, check_seed, family_of
 from surefit.api.fitting import fit_dataset
 from surefit.data.cleaning import clean
 from surefit.data.dataset import Dataset
@@ -59,6 +59,7 @@ def compare(
     """
     count_job()
     check_missing(missing)
+    check_seed(seed)
     require_number("folds", folds, 2, whole=True)
     entries = _entries(models)
     # A file is read once. A frame stays one, so that its index is checked against the target's.

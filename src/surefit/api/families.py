@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Protocol, cast
 from surefit.data.dataset import Dataset
 from surefit.errors import InputError
 from surefit.kernels.primitives import Array
+from surefit.models.specs import require_number
 from surefit.models.surface import Surface
 
 
@@ -66,3 +67,8 @@ def _module(name: str) -> Family:
 def check_missing(missing: str) -> None:
     if missing != "drop" and missing != "error":
         raise InputError(f'missing must be "drop" or "error", not {missing!r}.')
+
+
+def check_seed(seed: int) -> None:
+    if type(seed) is not int or seed < 0:
+        require_number("seed", seed, whole=True)

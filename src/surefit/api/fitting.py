@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from surefit.api.families import Outcome, Roles, check_missing, family_of
+from surefit.api.families import Outcome, Roles, check_missing, check_seed, family_of
 from surefit.api.placement import placed
 from surefit.api.result import Fit
 from surefit.data.cleaning import clean
@@ -52,6 +52,7 @@ def fit(
     """
     count_job()
     check_missing(missing)
+    check_seed(seed)
     roles = Roles(target, features, weights, sigma, offset)
     dataset = placed(model, data, roles, categorical, exclude, missing, device, optimizer)
     return fit_dataset(model, dataset, start, optimizer, missing, seed)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from surefit.api.families import Roles, check_missing, family_of
+from surefit.api.families import Roles, check_missing, check_seed, family_of
 from surefit.api.fitting import fit_dataset
 from surefit.api.group_fits import GroupFits
 from surefit.api.result import Fit
@@ -49,6 +49,7 @@ def fit_groups(
     count_job()
     family = family_of(model)
     check_missing(missing)
+    check_seed(seed)
     table = open_table(with_roles(data, categorical, exclude))
     grouping = group_rows(_grouping_columns(table, by), missing)
     # The groups' columns are no features, though a formula may read one.

@@ -20,6 +20,7 @@ from surefit.models import losses
 from surefit.models.counts import check_counts, log_mean_rate
 from surefit.models.lasso import Lasso
 from surefit.models.linear_problem import LinearProblem
+from surefit.models.parameters import as_vector
 from surefit.models.posing import centred_problem, class_shares, raw_basis
 from surefit.models.routes import MOST_WITH_A_HESSIAN, Route, choose_route
 from surefit.models.specs import Linear, LinearModel, Logistic
@@ -68,6 +69,11 @@ def solve(
 
     If `like` is given, its reference class and levels are kept even where they are separated.
     """
+    if start is not None:
+        outcome = solve(model, dataset, missing, None, seed, like)
+        names = outcome.fields["names"]
+        as_vector(start, names, "start", np.zeros(len(names)))  # a slip in it is still refused
+        return outcome
     try:
         return _solve(model, clean_labels(dataset, missing), seed, like)
     except NeedsCleaning:

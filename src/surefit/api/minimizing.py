@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from surefit.api.families import Outcome, family_of
+from surefit.api.families import Outcome, check_seed, family_of
 from surefit.errors import InputError
 from surefit.kernels.primitives import Array
 from surefit.kernels.tiers import count_job
@@ -53,6 +53,7 @@ def minimize(
     from surefit.api.fitting import as_fit
 
     count_job()
+    check_seed(seed)
     if not hasattr(objective, "surface"):
         raise InputError(f"minimize needs an Objective, not {type(objective).__name__}.")
     surface: Any = objective.surface

@@ -63,6 +63,8 @@ def as_array(values: Any, what: str) -> Array:
     if type(values) is np.ndarray:
         return values
     if library_of(values) == "torch":
+        if values.layout is not sys.modules["torch"].strided:
+            raise InputError(f"Pass {what} as a dense tensor, or as a SciPy sparse matrix.")
         values = values.detach().cpu()
         return (values.float() if values.dtype is sys.modules["torch"].bfloat16 else values).numpy()
     if isinstance(values, np.ma.MaskedArray):

@@ -28,6 +28,13 @@ class Route(NamedTuple):
 
 def choose_route(model: LinearModel, dataset: Dataset, needs_hessian: bool = False) -> Route:
     features, scores = dataset.features, count_scores(model, dataset.target)
+    if scores > max(10, dataset.count / 2) and any(
+        isinstance(level, float) and not level.is_integer() for level in dataset.target.levels or ()
+    ):
+        raise InputError(
+            f"The target {dataset.target.name!r} holds measurements, not classes: it has "
+            f"{scores:,} different numbers. Use Linear for numbers."
+        )
     numbers = len(features.number_names)
     slots = dense = count_terms(numbers, model.degree, model.intercept)
     if model.degree > 1 and dense > MOST_POLYNOMIAL_TERMS:

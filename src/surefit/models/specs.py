@@ -51,14 +51,17 @@ class LinearModel:
         if isinstance(self.l2, str):
             if self.l2 != "auto":
                 raise InputError(f'l2 must be a number, 0 or more, or "auto", not {self.l2!r}.')
-        elif self.l2 != 0:
+        elif type(self.l2) is not int or self.l2:
             require_number("l2", self.l2)
-        if self.l1 != 0:
+        if type(self.l1) is not int or self.l1:
             require_number("l1", self.l1)
-            if self.l2 == "auto":
+            if self.l1 and self.l2 == "auto":
                 raise InputError('l2="auto" cannot be combined with l1. Give l2 as a number.')
-        if type(self.intercept) is not bool:
-            object.__setattr__(self, "intercept", bool(self.intercept))
+        for name in ("intercept", "standardize", "firth"):
+            if type(value := getattr(self, name, False)) is not bool:
+                if value not in (0, 1):
+                    raise InputError(f"{name} must be True or False, not {value!r}.")
+                object.__setattr__(self, name, bool(value))
 
 
 @dataclass(frozen=True)
