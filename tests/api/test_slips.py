@@ -108,3 +108,14 @@ def test_a_sparse_tensor_gets_advice(frame):
 
     with pytest.raises(sf.InputError, match="SciPy sparse matrix"):
         sf.fit(sf.Linear(), torch.eye(60).to_sparse(), frame.y)
+
+
+def test_dates_name_their_groups(frame):
+    frame["day"] = pd.to_datetime(frame.g.map({"u": "2024-01-31", "v": "2024-02-29"}))
+    fits = sf.fit_groups(sf.Linear(), frame, "y", features="a", by="day")
+    assert list(fits) == ["2024-01-31", "2024-02-29"]
+
+
+def test_one_feature_may_be_named_by_a_number(frame):
+    numbered = frame.set_axis(range(4), axis=1)
+    assert sf.fit(sf.Linear(), numbered, 2, features=1).names == ["intercept", "1"]

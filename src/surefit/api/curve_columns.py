@@ -6,7 +6,7 @@ from surefit.api.families import Roles
 from surefit.data.columns import require_numbers
 from surefit.data.dataset import Dataset, select
 from surefit.data.sparse import sparse_panel
-from surefit.data.tables import Table, open_table
+from surefit.data.tables import Table, as_names, open_table
 from surefit.errors import InputError, listing, setting, suggestion
 from surefit.models.curve import READY_MADE, Curve
 
@@ -17,7 +17,7 @@ def choose(model: Curve, data: Any, roles: Roles) -> Dataset:
         raise InputError("A curve takes no offset. Add that column in the formula.")
     table, features = open_table(data), roles.features
     if features is not None:
-        features = (features,) if isinstance(features, str) else tuple(map(str, features))
+        features = as_names(features)
         if not table.named and len(features) == len(table.names) and features[0] not in table.names:
             table = table.renamed(features)
     offered = table.names if features is None else features

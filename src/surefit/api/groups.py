@@ -9,7 +9,7 @@ from surefit.api.fitting import fit_dataset
 from surefit.api.group_fits import GroupFits
 from surefit.api.result import Fit
 from surefit.data.cleaning import clean
-from surefit.data.columns import Column, as_column
+from surefit.data.columns import Column, DateColumn, as_category, as_column
 from surefit.data.folds import only_rows
 from surefit.data.grouping import group_rows, part_of
 from surefit.data.tables import Names, Table, open_table, with_roles
@@ -51,7 +51,7 @@ def fit_groups(
     check_missing(missing)
     check_seed(seed)
     table = open_table(with_roles(data, categorical, exclude))
-    grouping = group_rows(_grouping_columns(table, by), missing)
+    grouping = group_rows(list(map(_as_shown, _grouping_columns(table, by))), missing)
     # The groups' columns are no features, though a formula may read one.
     read = model.names if model.family == "curve" and not model.is_ready_made else ()
     table = with_roles(
@@ -109,3 +109,8 @@ def _grouping_columns(table: Table, by: Any) -> list[Column]:
         raise wrong_length("by", len(column.values), table.rows)
     table.check_alignment(by, "the groups")
     return [column]
+
+
+def _as_shown(column: Column) -> Column:
+    """A date names its group as 2024-01-31, and not as a count of days."""
+    return as_category(column) if type(column) is DateColumn else column

@@ -15,7 +15,7 @@ from surefit.data.columns import (
     require_numbers,
 )
 from surefit.data.selection import default_features, reading_notes
-from surefit.data.tables import SparseTable, Table, open_table
+from surefit.data.tables import SparseTable, Table, as_names, open_table
 from surefit.errors import InputError, listing, row_name, setting, wrong_length
 from surefit.kernels.columns import ALL_ROWS
 from surefit.kernels.primitives import Array
@@ -164,7 +164,7 @@ def features_of(columns: Sequence[Column]) -> Features:
 def _chosen(
     table: Table, features: Sequence[str] | str, taken: list[str]
 ) -> tuple[Table, tuple[str, ...]]:
-    names = (features,) if isinstance(features, str) else tuple(map(str, features))
+    names = as_names(features)
     own = list(map(table.own_name, names))
     if len(set(own)) < len(own):
         repeated = dict.fromkeys(name for name in own if own.count(name) > 1)

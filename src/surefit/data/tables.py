@@ -4,7 +4,7 @@ import io
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
@@ -176,6 +176,12 @@ def _may_be_numbers(levels: tuple[Any, ...]) -> bool:
     return _NUMBER_OR_DATE.search(texts) is not None
 
 
+def as_names(given: Any) -> tuple[str, ...]:
+    """From one name or several. A frame's columns may be named by numbers."""
+    several = isinstance(given, Iterable) and not isinstance(given, str)
+    return tuple(map(str, given if several else [given]))
+
+
 def with_roles(data: Any, categorical: Names, exclude: Names) -> Any:
     """The data, with columns that are categories whatever they hold, and some left out."""
     if categorical is None and exclude is None:
@@ -183,8 +189,7 @@ def with_roles(data: Any, categorical: Names, exclude: Names) -> Any:
     table = copy(open_table(data))
 
     def own(given: Any) -> frozenset[str]:
-        names = () if given is None else [given] if isinstance(given, (str, int)) else given
-        given = [table.own_name(str(name)) for name in names]
+        given = [] if given is None else list(map(table.own_name, as_names(given)))
         for name in set(given).difference(table.names):
             table.position(name)
         return frozenset(given)
