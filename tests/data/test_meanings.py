@@ -239,3 +239,13 @@ def test_dates_and_declared_categories_reach_comparisons_and_statistics():
         assert sf.fit(model, data, "y", **roles).r_squared == sf.fit(model, plain, "y").r_squared
     found = sf.compare([sf.Linear()], data, "y", **roles).to_frame()
     assert found.equals(sf.compare([sf.Linear()], plain, "y").to_frame())
+
+
+@pytest.mark.parametrize("slip", ["north.", "\uff4e\uff4f\uff52\uff54\uff48"])
+def test_labels_that_differ_by_a_slip_are_kept_apart_and_pointed_out(tmp_path, slip):
+    path = tmp_path / "sites.csv"
+    sites = ["north", "south"] * 5 + [slip]
+    path.write_text("site,y\n" + "".join(f"{s},{k}\n" for k, s in enumerate(sites)), "utf-8")
+    fit = sf.fit(sf.Linear(), path, "y")
+    assert len(fit.names) == 3
+    assert any(f"{slip!r} is not 'north'" in note for note in fit.notes)

@@ -77,6 +77,7 @@ def settle_words(cells: pl.Series, counts: pl.Series, match_case: bool) -> Words
         (len(key) > 2 or key == "no") and cell in (key, key.upper(), key.title(), key.capitalize())
         for key, cell, _ in rows
     )
+    remarks += _near_misses(cells)
     if match_case or not careless:
         return Words({}, tuple(remarks))
     commonest = {key: cell for key, cell, _ in reversed(rows)}
@@ -85,3 +86,12 @@ def settle_words(cells: pl.Series, counts: pl.Series, match_case: bool) -> Words
         merged = listing((f"{cell!r} is {label!r}" for cell, label in spellings.items()), 4)
         remarks.append(f"{merged}; {option('match_case')} keeps them apart")
     return Words(spellings, tuple(remarks))
+
+
+def _near_misses(cells: pl.Series) -> list[str]:
+    """A stray full stop or wide letters are likely a slip, but `Jr` and `Jr.` could be meant."""
+    plain = cells.str.normalize("NFKC").str.strip_chars_end(".,;")
+    odd = pl.DataFrame({"cell": cells, "plain": plain}).filter(cells != plain)
+    pairs = odd.filter(pl.col("plain").is_in(cells.implode())).unique().sort("cell").rows()
+    alike = listing((f"{cell!r} is not {label!r}" for cell, label in pairs), 4)
+    return [f"{alike}, though they look alike"] if pairs else []
