@@ -24,6 +24,7 @@ def fit(tmp_path):
         ("Gradient-Descent --steps 5", sf.GradientDescent(steps=5)),
         ("sgd --rate 0.01 --epochs 2 --batch-size 7", sf.SGD(0.01, epochs=2, batch_size=7)),
         ("nesterov --steps 9 --beta 0.5", sf.Nesterov(steps=9, beta=0.5)),
+        ("adam --steps 9 --gamma 0.5 --epsilon 0.1", sf.Adam(steps=9, gamma=0.5, epsilon=0.1)),
         ("linesearch --steps 3", sf.LineSearch(3)),
         ("L-BFGS", sf.LBFGS()),
     ],

@@ -12,9 +12,22 @@ from surefit.cli.declaring import command
 from surefit.errors import InputError, naming_flags
 from surefit.kernels.tiers import expect_one_job
 
+# Click does not rewrap a paragraph that begins with a backspace.
+_HELP = """Fit a model, and know whether the fit is right.
+
+\b
+To get started:
+  surefit demo
+  surefit fit houses.csv --target price --save price.surefit
+  surefit predict price.surefit listings.csv
+  surefit fit decay.csv --target volts --formula "a*exp(-t/tau) + c"
+
+A table is a CSV, Excel or Parquet file. The target decides the model, unless you give --model or
+--formula. `surefit COMMAND --help` lists a command's flags.
+"""
+
 app = click.Group(
-    help="Fit a model, and know whether the fit is right.\n\n"
-    "Start with: surefit fit DATA.csv --target COLUMN",
+    help=_HELP,
     commands=[
         *map(command, [fit.fit, compare.compare, predict.predict, landscape.landscape, demo.demo]),
         # A formula may begin with a minus sign.
@@ -26,6 +39,7 @@ app = click.Group(
         ),
     ],
 )
+click.version_option(package_name="surefit", message="surefit %(version)s")(app)
 
 
 def main() -> None:

@@ -43,6 +43,8 @@ class OptimizerOptions:
     epochs: Annotated[int | None, Option(help="Or how many passes over the rows.")] = None
     batch_size: Annotated[int | None, Option(help="The rows in each step.")] = None
     beta: Annotated[float | None, Option(help="The momentum. Default: 0.9.")] = None
+    gamma: Annotated[float | None, Option(help="Adam's memory of squares. Default: 0.999.")] = None
+    epsilon: Annotated[float | None, Option(help="Added to Adam's divisor. Default: 1e-8.")] = None
 
     def build(self) -> Any:
         """The optimiser, or None for the default solver."""

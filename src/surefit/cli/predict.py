@@ -13,6 +13,8 @@ from surefit.writing import atomically, check_writable, protect
 if TYPE_CHECKING:
     from surefit.data.tables import Table
 
+_NOT_CSV = (".xlsx", ".xls", ".ods", ".parquet", ".json", ".gz", ".zip")
+
 
 def predict(
     model: Annotated[str, Argument(help="A file that `fit --save` wrote.", metavar="MODEL")],
@@ -29,9 +31,9 @@ def predict(
         Option(help="Add a prediction interval of this level, such as 0.95.", metavar="LEVEL"),
     ] = None,
 ) -> None:
-    """Predict with a saved model. The output is CSV, with one line for each row of the data.
+    """Predict with a saved model.
 
-    A row that lacks an input has an empty prediction.
+    The output is CSV, with a line for each row. A row that lacks an input has an empty prediction.
     """
     import polars as pl
 
@@ -45,8 +47,8 @@ def predict(
         raise InputError(f"{model!r} is a next-word model. Use `surefit text generate`.")
     protect(existing_file(model))
     table = file.open()
-    if output is not None:
-        check_writable(output)
+    if output is not None and (suffix := check_writable(output).suffix.lower()) in _NOT_CSV:
+        raise InputError(f"The output is CSV, which would not open as {suffix}. Name it .csv.")
     if interval is not None and fit.classes is not None:
         raise InputError("A class has no --interval. Use --probabilities.")
     names = column_names(keep, table) or ()
