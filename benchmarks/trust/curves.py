@@ -8,6 +8,7 @@ from benchmarks.trust.tally import CLOSE, MISSED, Trial, differs
 
 MINIMA = ("global_minimum", "local_minimum", "not_unique")
 _STARTS = 5
+_NO_ANSWER = (ValueError, ZeroDivisionError, TypeError, OverflowError)
 
 
 def trial(seed):
@@ -44,47 +45,50 @@ def false_claims(problem, fit):
         return
     free = ~np.isclose(params, problem.bounds, rtol=1e-13, atol=0).any(axis=0)
     with mpmath.workdps(60):
-        strict, covariance = _strict_minimum(problem, params, free)
+        strict, variances = _is_strict_minimum(problem, params, free), _variances(problem, params)
     if fit.verdict in ("global_minimum", "local_minimum"):
         if not strict:
             yield "Newton's method finds no strict minimum here"
         elif rss > 1e-16 * problem.scale and len(problem.x) > len(params) and free.all():
             dispersion = rss / (len(problem.x) - len(params)) if problem.sigma is None else 1
-            stderr = np.sqrt(dispersion * covariance.diagonal())
+            stderr = np.sqrt(dispersion * variances)
             yield from differs("a stderr", problem.in_order(fit, fit.stderr), stderr, 1e-3 * stderr)
-    elif strict and free.all() and _plain_to_see(problem, params, covariance):
+    elif strict and free.all() and _plain_to_see(problem, params, variances):
         yield "this is a strict minimum"
 
 
-def _strict_minimum(problem, params, free):
-    """Whether the curvature is positive and Newton's steps shrink fast; and (JᵀWJ)⁻¹."""
-    point, part = np.array([mpmath.mpf(p) for p in params]), np.ix_(free, free)
-    falls, covariance = [], np.full((free.sum(),) * 2, np.nan)
-    for attempt in range(4 * free.any()):
+def _is_strict_minimum(problem, params, free):
+    """Whether the curvature is positive, and Newton's steps shrink as fast as at a minimum."""
+    point, falls = np.array([mpmath.mpf(p) for p in params]), []
+    for _ in range(4 * free.any()):
         try:
-            gradient, gram, hessian = problem.derivatives(point)
-            lengths = np.array([mpmath.sqrt(abs(value)) for value in hessian[part].diagonal()])
-            scaled = mpmath.matrix(hessian[part] / lengths / lengths[:, None])
-            step = np.array(mpmath.cholesky_solve(scaled, list(-gradient[free] / lengths))).ravel()
-            if (
-                not attempt
-                and mpmath.det(inner := mpmath.matrix(gram[part] / lengths / lengths[:, None]))
-                > 1e-50
-            ):
-                covariance = (np.array((inner**-1).tolist()) / lengths / lengths[:, None]).astype(
-                    float
-                )
-        except (ValueError, ZeroDivisionError, TypeError, OverflowError):
-            return False, covariance
-        falls.append(abs(gradient[free] / lengths @ step))
-        if mpmath.det(scaled) < 1e-45:
-            return False, covariance
+            gradient, _, hessian = problem.derivatives(point)
+            step = _inverse(hessian[np.ix_(free, free)]) @ -gradient[free]
+        except _NO_ANSWER:
+            return False
+        falls.append(abs(gradient[free] @ step))
         if falls[-1] <= 1e-6 * falls[0] or falls[-1] < 1e-90:
-            return bool(np.isfinite(covariance).all()) or True, covariance
-        point[free] += step / lengths
-    return not free.any(), covariance
+            return True
+        point[free] += step
+    return not free.any()
 
 
-def _plain_to_see(problem, params, covariance):
+def _variances(problem, params):
+    """The diagonal of (JᵀWJ)⁻¹."""
+    try:
+        return _inverse(problem.derivatives([*map(mpmath.mpf, params)])[1]).diagonal().astype(float)
+    except _NO_ANSWER:
+        return np.full(len(params), np.nan)
+
+
+def _inverse(matrix):
+    """Of a positive definite matrix. Any other raises an error."""
+    lengths = np.array([mpmath.sqrt(abs(value)) for value in matrix.diagonal()])
+    scaled = mpmath.matrix(matrix / lengths / lengths[:, None])
+    mpmath.cholesky(scaled, tol=1e-45)
+    return np.array((scaled**-1).tolist()) / lengths / lengths[:, None]
+
+
+def _plain_to_see(problem, params, variances):
     """Whether moving any parameter by its own size would raise the loss by more than "close"."""
-    return bool((params**2 / covariance.diagonal() > allowed(problem)).all())
+    return bool((params**2 / variances > allowed(problem)).all())

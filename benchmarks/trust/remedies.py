@@ -20,21 +20,13 @@ def penalised(seed, lasso=False, **shape):
     unit = _score_unit(table)
     l1 = 10 ** rng.uniform(-3.5, -0.5) * unit if lasso else 0.0
     l2 = 10 ** rng.uniform(-7, 1) if not lasso or rng.random() < 0.25 else 0.0
-    auto = (
-        not lasso and seed % 5 == 0 and np.bincount(table.y if table.classes else [0] * 9).min() > 4
-    )
-    auto = auto and len(table.y) > 9
+    fills_the_folds = np.bincount(table.y).min() > 4 if table.classes else len(table.y) > 9
+    auto = not lasso and seed % 5 == 0 and fills_the_folds
     design = for_each_score(table, table.design(_standardised(table), True), kind == "softmax")
-    spared = (
-        np.arange(design.shape[2])
-        % (design.shape[2] // (table.classes if kind == "softmax" else 1))
-        == 0
-    )
-    sizes = 1.0 - spared * table.intercept
-    if kind == "linear" and table.intercept:
-        centred = replace(table, y=table.y - table.y.mean())
-    else:
-        centred = table
+    sizes = np.ones(design.shape[2])
+    sizes[:: len(table.terms(table.plain, True))] = not table.intercept
+    shift = table.y.mean() if kind == "linear" and table.intercept else 0
+    centred = replace(table, y=table.y - shift)
 
     def faults(fit):
         if fit.verdict in UNPROVED:

@@ -42,6 +42,19 @@ def with_many_words():
     )
 
 
+def with_many_labels():
+    import dask.dataframe as dd
+
+    numbers = np.arange(250_000)
+    frame = dd.from_dict({"g": numbers.astype(str), "y": numbers % 5}, npartitions=2)
+    return sf.fit(sf.Linear(), frame, "y", features="g")
+
+
+def from_an_open_file():
+    with open(blank_file("large.csv", most_bytes() + 1), "rb") as file:
+        return sf.read(file)
+
+
 def coupled():
     data = {"g": (np.arange(4000) % 1500).astype(str)}
     objective = sf.Objective(sf.Softmax(l1=0.1), data, np.arange(4000) % 7)
@@ -84,7 +97,10 @@ PAST_THE_LIMIT = {
     "Points of a landscape": lambda: objective(1)[0].landscape(*[np.arange(10.0**5)] * 2),
     "Parameters for `derive`": lambda: sf.derive(sf.Network(hidden=10**9)),
     "Classes in a boundary plot": lambda: sf.fit(sf.Softmax(l2=1), np.c_[X, Y], X).plot_boundary(),
-    "A file that is read whole": lambda: sf.read(blank_file("large.csv", most_bytes() + 1)),
+    "A file that is read whole": from_an_open_file,
+    "A line of a streamed file": lambda: sf.read(blank_file("large.csv", 10**10)),
+    "Streamed rows that a method must read whole": lambda: sf.fit(sf.Network(), MAPPED, "x2"),
+    "Labels in a column of a Dask table": with_many_labels,
     "The files of a corpus": lambda: text.train(blank_file("large.txt", 10**10)),
     "Parameters of a text model": with_many_words,
     "`context`": lambda: text.train(WORDS, context=10**9),
@@ -120,13 +136,14 @@ def test_the_page_lists_these_limits():
 def test_the_refusal_names_the_stated_limit(name, refusals):
     kind, message = refusals[name]
     assert kind == "InputError", message
-    limit = stated()[name].lower().replace("the machine", "this machine")
+    limit = stated()[name].lower().replace("the machine's memory", "this machine's")
     assert re.search(rf"(?<![\d,]){re.escape(limit)}(?!,?\d)", message.lower())
 
 
 if __name__ == "__main__":
     import resource
 
+    import dask.dataframe
     import matplotlib.figure  # noqa: F401  Libraries take their room before the cap.
     import polars  # noqa: F401
     import sympy  # noqa: F401
@@ -135,12 +152,19 @@ if __name__ == "__main__":
 
     tiers._FIRST_JOBS = tiers._threshold = np.inf
     sf.fit(sf.Logistic(), X, Y)
+    dask.config.set(scheduler="synchronous")
+    MAPPED = np.memmap("mapped", float, "w+", shape=(most_bytes() // 8, 2))
+    Path("mapped").unlink()
     used = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
     resource.setrlimit(resource.RLIMIT_AS, (used + ROOM,) * 2)
     found = {}
     for name, attempt in PAST_THE_LIMIT.items():
         try:
             found[name] = ["accepted", type(attempt()).__name__]
+        except sf.InputError as error:
+            found[name] = ["InputError", str(error)]
         except Exception as error:
             found[name] = [type(error).__name__, str(error)]
+    for blank in Path().glob("large.*"):
+        blank.unlink()
     print(json.dumps(found))

@@ -11,7 +11,7 @@ from surefit.data.columns import as_column
 from surefit.data.held import table_of
 from surefit.data.parts import sizes
 from surefit.data.parts.runs import Parts, Place, places_of
-from surefit.data.parts.store import Store
+from surefit.data.parts.store import Store, require_room
 from surefit.data.tables import Table, open_table
 
 
@@ -36,6 +36,7 @@ class MappedArray(Store):
         return open_table(self._array[place.first : place.first + place.rows])
 
     def whole(self, purpose: str) -> Table:
+        require_room(self._array.nbytes, purpose)
         return open_table(self._array)
 
 

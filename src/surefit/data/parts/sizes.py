@@ -12,4 +12,5 @@ KEPT_BYTES = 400_000_000
 """Used columns that take no more than this are kept in memory between passes."""
 
 HEAD_ROWS = 1000
+LONGEST_LINE = 30_000_000
 MOST_LABELS = 200_000

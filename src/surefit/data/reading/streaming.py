@@ -68,6 +68,7 @@ def _pieces(file: Any, options: ReadOptions, as_text: bool) -> Iterator[tuple[Sh
 def _utf8_blocks(file: Any, encoding: str | None, notes: list[str]) -> Iterator[bytes]:
     """None is empty. The encoding is chosen by the first block that is not plain ASCII."""
     decoder, line_ends = None, io.IncrementalNewlineDecoder(None, translate=True)
+    unended = 0
     while True:
         raw = file.read(sizes.TEXT_BYTES) + file.readline(sizes.TEXT_BYTES)
         if encoding is None and not raw.isascii():
@@ -81,6 +82,12 @@ def _utf8_blocks(file: Any, encoding: str | None, notes: list[str]) -> Iterator[
                 f"it is not text in {encoding!r} ({error}). Give its {option('encoding')}"
             ) from None
         if block := line_ends.decode(text, not raw).encode():
+            last = block.rfind(b"\n")
+            unended = len(block) - 1 - last + (unended if last < 0 else 0)
+            if unended > sizes.LONGEST_LINE:
+                raise InputError(
+                    f"it has a line of over {sizes.LONGEST_LINE / 1e6:g} MB, so it is not a table"
+                )
             yield block
         if not raw:
             return
