@@ -18,6 +18,7 @@ from surefit.data.reading.contents import (
     contents,
     is_typed,
     refuse_options,
+    refuse_sheet,
     title_of,
 )
 from surefit.data.reading.delimited import read_delimited
@@ -106,8 +107,7 @@ def read_whole(source: Any, options: ReadOptions) -> Table:
             from surefit.data.reading.workbook import read_workbook
 
             return _table(read_workbook(raw, options), options)
-        if options.sheet is not None:
-            raise InputError(f"it is no workbook, so it has no {option('sheet')}")
+        refuse_sheet(options)
         return _table(read_delimited(raw, options), options)
     except (InputError, pl.exceptions.PolarsError, OSError, UnicodeError) as error:
         raise InputError(f"Cannot read {title}: {str(error).splitlines()[0]}.") from None

@@ -2,5 +2,5 @@
 
 Reading has three steps, and each gives a frozen record that holds for any block of the file's rows:
 the `Dialect` cuts text into cells, the `Layout` finds the table among them, and a column's
-`Meaning` turns its cells into numbers or labels.
+`Numbers`, `Dates` or `Words` turn its cells into values.
 """

@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from surefit.data.paths import existing_file
-from surefit.data.reading.options import ReadOptions
+from surefit.data.reading.options import ReadOptions, option
 from surefit.errors import InputError
 from surefit.writing import protect
 
@@ -28,6 +28,11 @@ def is_typed(start: bytes) -> bool:
 def refuse_options(options: ReadOptions) -> None:
     if options != ReadOptions():
         raise InputError("it records its own names and types, so no option for reading applies")
+
+
+def refuse_sheet(options: ReadOptions) -> None:
+    if options.sheet is not None:
+        raise InputError(f"it is no workbook, so it has no {option('sheet')}")
 
 
 def most_bytes() -> int:

@@ -12,7 +12,7 @@ from typing import Any
 import polars as pl
 
 from surefit.data.parts import sizes
-from surefit.data.reading.contents import GZIP, WORKBOOKS
+from surefit.data.reading.contents import GZIP, WORKBOOKS, refuse_sheet
 from surefit.data.reading.delimited import Dialect, cut, encoding_of, require_text, survey
 from surefit.data.reading.layout import HEAD_ROWS, Sheet
 from surefit.data.reading.options import ReadOptions, option
@@ -32,9 +32,8 @@ def sheets_of(path: Path, options: ReadOptions, as_text: bool) -> Iterator[tuple
             from surefit.data.reading.workbook import read_workbook
 
             yield read_workbook(file.read(), options), True, file.tell()
-        elif options.sheet is not None:
-            raise InputError(f"it is no workbook, so it has no {option('sheet')}")
         else:
+            refuse_sheet(options)
             stream = gzip.GzipFile(fileobj=file) if start.startswith(GZIP) else file
             for sheet, is_last in _pieces(stream, options, as_text):
                 yield sheet, is_last, file.tell()
