@@ -25,7 +25,7 @@ from surefit.solvers.line_methods import place_at
 from surefit.solvers.optimizers import LBFGS, Adam
 from surefit.solvers.running import run
 from surefit.solvers.stepping import Stepping
-from surefit.verdicts.linear import Finding
+from surefit.verdicts.finding import Finding
 from surefit.verdicts.network import judge_network
 from surefit.verdicts.verdict import Verdict
 

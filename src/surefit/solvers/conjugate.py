@@ -9,7 +9,7 @@ from scipy.linalg import lapack
 
 from surefit.data.cleaning import NeedsCleaning
 from surefit.kernels.primitives import Array
-from surefit.models.curvature import Curvature
+from surefit.models.linear_curvature import LinearCurvature
 from surefit.models.linear_problem import LinearProblem
 from surefit.solvers.factor import ridged_cholesky
 
@@ -132,7 +132,7 @@ def _outline(problem: LinearProblem, x: Array, head: int) -> tuple[Array, Array]
         source.count * _HEAD_ON_EVERY_ROW // max(head, 1), min(8 + 2 * problem.scores, 64) * head
     )
     if head < len(problem.blur) or source.count < 2 * rows:
-        return Curvature(problem, x).outline(head)
+        return LinearCurvature(problem, x).outline(head)
     sample = source.sample(rows)
-    blocks = Curvature(problem.on_rows(sample), x).outline(head)[1]
-    return Curvature(problem, x).outline(0)[0], blocks * (source.count / sample.count)
+    blocks = LinearCurvature(problem.on_rows(sample), x).outline(head)[1]
+    return LinearCurvature(problem, x).outline(0)[0], blocks * (source.count / sample.count)

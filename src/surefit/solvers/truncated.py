@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from surefit.kernels.primitives import Array
-from surefit.models.curvature import Curvature
 from surefit.models.lasso import Lasso
+from surefit.models.linear_curvature import LinearCurvature
 from surefit.models.linear_problem import Point
 from surefit.models.losses import squared
 from surefit.models.rewriting import shortest
@@ -49,7 +49,7 @@ def levelled(lasso: Lasso, x: Array) -> Array:
         ones = np.zeros(len(x))
         ones[constant] = 1.0
         slope = float(problem.evaluate(x, hessian=False).gradient.dot(ones))
-        x = x - ones * (slope / Curvature(problem, x).times(ones)[1])
+        x = x - ones * (slope / LinearCurvature(problem, x).times(ones)[1])
     return x if lasso.l1.any() else shortest(basis, x.reshape(problem.scores, -1)).ravel()
 
 
@@ -107,7 +107,7 @@ def _newton_step(
     enough: float,
 ) -> tuple[Array, int]:
     """The step, and the passes that it took."""
-    problem, curvature = lasso.problem, Curvature(lasso.problem, x)
+    problem, curvature = lasso.problem, LinearCurvature(lasso.problem, x)
     product = _with_ridge(curvature, ridge) if ridge.any() else curvature.times
     if lasso.l1.any():
         return _within_signs(product, preconditioner, x, slopes, lasso.l1, enough)
@@ -117,7 +117,7 @@ def _newton_step(
     return found.step, found.passes
 
 
-def _with_ridge(curvature: Curvature, ridge: Array) -> Product:
+def _with_ridge(curvature: LinearCurvature, ridge: Array) -> Product:
     def product(vector: Array) -> tuple[Array, float]:
         (pulled, bend), held = curvature.times(vector), ridge * vector
         pulled += held

@@ -11,8 +11,8 @@ import numpy as np
 from scipy.linalg import lapack, solve_triangular
 
 from surefit.kernels.primitives import Array
-from surefit.models.curvature import Curvature
 from surefit.models.lasso import Lasso
+from surefit.models.linear_curvature import LinearCurvature
 from surefit.models.linear_problem import LinearProblem, Point
 from surefit.models.losses import poisson, squared
 from surefit.solvers.conjugate import Preconditioner, affordable_head, conjugate_gradients, solve_to
@@ -32,13 +32,15 @@ _MOST_MEASURED = 100
 
 
 class _Local(NamedTuple):
-    curvature: Curvature
+    curvature: LinearCurvature
     preconditioner: Preconditioner
 
     @classmethod
     def at(cls, problem: LinearProblem, x: Array, head: int | None = None) -> "_Local":
         head = affordable_head(problem) if head is None else head
-        return cls(Curvature(problem, x), Preconditioner.of(problem, x, np.zeros(len(x)), head))
+        return cls(
+            LinearCurvature(problem, x), Preconditioner.of(problem, x, np.zeros(len(x)), head)
+        )
 
     def project(self, vector: Array) -> Remainder | None:
         return project(*self, self.preconditioner.scales(), vector)
@@ -81,7 +83,7 @@ def _certified(
         return None
     if found.flat and problem.loss is not squared:
         # A direction that is flat only here is one along which rows have faded out.
-        level = Curvature(problem, moderate).times(found.vector)[1]
+        level = LinearCurvature(problem, moderate).times(found.vector)[1]
         if level > 1e6 * max(found.bend, 1e-20):
             return None
         # Or one that moves only rows of very little weight.

@@ -10,8 +10,8 @@ import math
 import numpy as np
 
 from surefit.kernels.primitives import Array
-from surefit.models.curvature import Curvature
 from surefit.models.lasso import Lasso
+from surefit.models.linear_curvature import LinearCurvature
 from surefit.models.linear_problem import Point
 from surefit.models.losses import squared
 from surefit.solvers.conjugate import Preconditioner
@@ -48,7 +48,7 @@ def _duality_gap(lasso: Lasso, point: Point) -> float:
     problem, slopes, bend = lasso.problem, point.gradient, 0.0
     penalised = lasso.sizes > 0
     if problem.source.basis.intercept:
-        curvature, step = Curvature(problem, point.x), np.zeros(problem.size)
+        curvature, step = LinearCurvature(problem, point.x), np.zeros(problem.size)
         # Every class's intercept can rise together, so the first is held.
         moving, held = np.flatnonzero(~penalised), int(problem.scores > 1)
         try:
@@ -74,7 +74,7 @@ def _duality_gap(lasso: Lasso, point: Point) -> float:
 def _other_minima(lasso: Lasso, point: Point) -> Remainder | None:
     """A flat direction that takes no zero coefficient the wrong way. None if that is not known."""
     problem, x = lasso.problem, point.x
-    curvature, first = Curvature(problem, x), int(problem.source.basis.intercept)
+    curvature, first = LinearCurvature(problem, x), int(problem.source.basis.intercept)
     preconditioner = Preconditioner.of(problem, x, lasso.l2, first)
     inner = (x != 0) | (lasso.l1 == 0)
     poised = ~inner & (np.abs(point.gradient) >= AT_THE_LIMIT * lasso.l1)

@@ -1,7 +1,7 @@
 """The verdict on a solved linear-predictor problem, in the user's words."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -11,16 +11,9 @@ from surefit.errors import counted, listing
 from surefit.kernels.primitives import Array
 from surefit.models.terms import Terms
 from surefit.solvers.solution import Runaway, Solution
+from surefit.verdicts.finding import Finding
 from surefit.verdicts.undetermined import moving
 from surefit.verdicts.verdict import CLOSE, Verdict
-
-
-class Finding(NamedTuple):
-    verdict: Verdict
-    explanation: str
-    undetermined: Array | None = None
-    diverging: Array | None = None
-
 
 _PROVED = Finding(
     Verdict.GLOBAL_MINIMUM,

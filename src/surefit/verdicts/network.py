@@ -9,7 +9,7 @@ from surefit.models.network import Layers, find_inputs, forward
 from surefit.models.network_surface import NetworkSurface
 from surefit.models.row_sums import to_margins
 from surefit.solvers.line_methods import Place, newton_step, principal_curvatures
-from surefit.verdicts.linear import Finding
+from surefit.verdicts.finding import Finding
 from surefit.verdicts.point import UNVERIFIED, judge_point
 from surefit.verdicts.verdict import CLOSE, Verdict
 

@@ -9,7 +9,7 @@ from surefit.kernels.primitives import EPSILON, Array
 from surefit.models.surface import Surface
 from surefit.solvers import line_methods
 from surefit.solvers.line_methods import Place, newton_step, principal_curvatures
-from surefit.verdicts.linear import Finding
+from surefit.verdicts.finding import Finding
 from surefit.verdicts.verdict import CLOSE, Verdict
 
 MOST_JUDGED_PARAMETERS = 500

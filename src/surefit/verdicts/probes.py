@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from surefit.kernels.primitives import Array
-from surefit.models.curvature import Curvature
+from surefit.models.linear_curvature import LinearCurvature
 from surefit.models.rewriting import shortest
 from surefit.solvers.conjugate import Preconditioner, conjugate_gradients
 from surefit.solvers.solution import Flat
@@ -36,7 +36,7 @@ class Remainder(NamedTuple):
 
 
 def probe(
-    curvature: Curvature, preconditioner: Preconditioner, free: Array | None = None
+    curvature: LinearCurvature, preconditioner: Preconditioner, free: Array | None = None
 ) -> Remainder | None:
     """Among the `free` coefficients. None if the Hessian is too ill-conditioned to tell."""
     scales = preconditioner.scales()
@@ -59,7 +59,7 @@ def _with_constants(found: Remainder, direction: Array) -> Remainder:
 
 
 def project(
-    curvature: Curvature, precondition: Callable[[Array], Array], scales: Array, vector: Array
+    curvature: LinearCurvature, precondition: Callable[[Array], Array], scales: Array, vector: Array
 ) -> Remainder | None:
     """The nearest flat direction to a vector of any size, as the preconditioner measures."""
     unit = math.sqrt(np.mean(np.square(vector / scales))) or 1.0
@@ -74,7 +74,7 @@ def as_flat(direction: Array, scales: Array, noise: float) -> Flat:
 
 
 def flat_part(
-    curvature: Curvature, precondition: Callable[[Array], Array], scales: Array, vector: Array
+    curvature: LinearCurvature, precondition: Callable[[Array], Array], scales: Array, vector: Array
 ) -> Remainder | None:
     problem, passes, gain = curvature.problem, 0, 1.0
     weight = scales.reshape(curvature.shape)[:, :1] if problem.source.basis.intercept else None

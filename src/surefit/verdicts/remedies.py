@@ -5,7 +5,8 @@ from surefit.errors import listing
 from surefit.models.specs import LinearModel
 from surefit.models.terms import Terms
 from surefit.solvers.solution import Solution
-from surefit.verdicts.linear import Finding, involved_terms, judge
+from surefit.verdicts.finding import Finding
+from surefit.verdicts.linear import involved_terms, judge
 from surefit.verdicts.undetermined import moving
 from surefit.verdicts.verdict import CLOSE, Verdict
 

@@ -17,7 +17,7 @@ from surefit.models.row_sums import evaluate_rows
 _WEIGHTED_AT_ONCE = 64
 
 
-class Curvature:
+class LinearCurvature:
     """Of the summed loss without any penalty. Vectors hold every score's slots."""
 
     def __init__(self, problem: LinearProblem, x: Array) -> None:
