@@ -179,5 +179,5 @@ def test_what_needs_a_hessian_is_refused():
     data, _, y = levels()
     with pytest.raises(sf.InputError, match="'id' has 13,000 levels"):
         sf.fit(sf.Linear(loss="huber"), data, y)
-    with pytest.raises(sf.InputError, match="40,000 classes"):
+    with pytest.raises(sf.InputError, match="40,000 different numbers"):
         sf.fit(sf.Softmax(), data["x"], y)
