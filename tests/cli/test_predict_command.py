@@ -89,3 +89,20 @@ def test_bad_input_is_named_and_nothing_is_written(folder, arguments, message):
     assert (done.status, done.out) == (2, "")
     assert message in done.err
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+@pytest.mark.parametrize("role", ["weights", "sigma"])
+def test_intervals_of_a_weighted_fit(role):
+    given = {role: "bill_depth_mm"}
+    model = sf.fit(sf.Linear(), "data.csv", "body_mass_g", features="flipper_length_mm", **given)
+    model.save("model")
+    command = "predict", "model", "data.csv", "--interval", 0.9
+    assert f"Pass --{role}, or ask for --kind confidence" in surefit(*command).err
+    for flags, settings in [
+        ([f"--{role}", "bill_depth_mm"], given),
+        (["--kind", "confidence"], {"kind": "confidence"}),
+    ]:
+        upper = numbers(columns(surefit(*command, *flags).out)["upper"])
+        assert upper == pytest.approx(
+            model.predict_interval("data.csv", 0.9, **settings).upper, nan_ok=True
+        )

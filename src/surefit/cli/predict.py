@@ -2,10 +2,10 @@
 
 import sys
 from contextlib import nullcontext
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import surefit as sf
-from surefit.cli.data_options import ReadingOptions, column_names, columns_option
+from surefit.cli.data_options import ReadingOptions, column_names, column_option, columns_option
 from surefit.cli.declaring import Argument, Option
 from surefit.errors import InputError
 from surefit.writing import atomically, check_writable, protect
@@ -30,6 +30,12 @@ def predict(
         float | None,
         Option(help="Add a prediction interval of this level, such as 0.95.", metavar="LEVEL"),
     ] = None,
+    kind: Annotated[
+        Literal["prediction", "confidence"],
+        Option(help="An interval for a new measurement, or for the mean."),
+    ] = "prediction",
+    weights: Annotated[str | None, column_option("For an interval: the rows' weights.")] = None,
+    sigma: Annotated[str | None, column_option("For an interval: their deviations.")] = None,
 ) -> None:
     """Predict with a saved model.
 
@@ -51,12 +57,16 @@ def predict(
         raise InputError(f"The output is CSV, which would not open as {suffix}. Name it .csv.")
     if interval is not None and fit.classes is not None:
         raise InputError("A class has no --interval. Use --probabilities.")
+    if interval is None and (kind, weights, sigma) != ("prediction", None, None):
+        raise InputError("--kind, --weights and --sigma need --interval.")
     names = column_names(keep, table) or ()
 
     def lines_for(rows: "Table") -> "pl.DataFrame":
         found = _predicted(fit, rows, probabilities)
         if interval is not None:
-            found["lower"], found["upper"] = fit.predict_interval(rows, interval)
+            found["lower"], found["upper"] = fit.predict_interval(
+                rows, interval, kind, weights=weights, sigma=sigma
+            )
         kept = {name: rows.values_at(rows.position(name)) for name in names}
         if clash := kept.keys() & found.keys():
             raise InputError(f"--keep names {min(clash)!r}, which is also a column of the output.")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from surefit.data.tables import Table
-from surefit.errors import InputError, row_name
+from surefit.errors import InputError, row_name, setting
 from surefit.kernels.primitives import Array
 from surefit.results import classes, predictions
 from surefit.results.fitted_rows import score_changes, working_root
@@ -119,7 +119,7 @@ def _noise(record: Record, table: Table, weights: Any, sigma: Any) -> Array:
         if given is None and fitted_with:
             raise InputError(
                 f"The model was fitted with {role}, so the spread of a new value depends on its "
-                f'own. Pass {role}=, or ask for kind="confidence".'
+                f"own. Pass {setting(role)}, or ask for {setting('kind', 'confidence')}."
             )
         if given is not None:
             if role == "sigma" and not fitted_with:
