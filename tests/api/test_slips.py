@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 import scipy.sparse
 from numpy.testing import assert_allclose
@@ -119,3 +120,11 @@ def test_dates_name_their_groups(frame):
 def test_one_feature_may_be_named_by_a_number(frame):
     numbered = frame.set_axis(range(4), axis=1)
     assert sf.fit(sf.Linear(), numbered, 2, features=1).names == ["intercept", "1"]
+
+
+def test_true_and_false_stay_so_beside_a_missing_value(frame, tmp_path):
+    truths = [None, *(frame.g == "u")[1:].tolist()]
+    data = frame[["a"]].assign(up=truths)
+    data.to_csv(tmp_path / "data.csv", index=False)
+    for given in (data, data.convert_dtypes(), pl.from_pandas(data), tmp_path / "data.csv"):
+        assert str(sf.fit(sf.Logistic(), given, "up").classes) == "[False, True]"

@@ -32,6 +32,12 @@ class DateColumn(Column):
     __slots__ = ()
 
 
+class TruthColumn(Column):
+    """True and false, which became 1 and 0 so that a missing one could be NaN."""
+
+    __slots__ = ()
+
+
 class Filling(NamedTuple):
     """Of a column's `rows`, how many have a value, and how many different labels they have."""
 
@@ -123,6 +129,9 @@ def as_category(column: Column) -> Column:
         name, codes, days = as_category(Column(name, values))
         seconds = np.round(np.multiply(days or (), 86_400)).astype("datetime64[s]")
         return Column(name, codes, (*np.datetime_as_string(seconds, "auto").tolist(),))
+    if type(column) is TruthColumn:
+        name, codes, truths = as_category(Column(name, values))
+        return Column(name, codes, tuple(map(bool, truths or ())))
     if not len(values):
         return Column(name, values.astype(np.int8), ())
     low, high = values[values.argmin()], values[values.argmax()]
@@ -198,7 +207,9 @@ def _from_distinct(name: str, codes: Array, levels: list[Any]) -> Column:
         complete = len(levels) and codes.min() != MISSING
         if complete and all(isinstance(level, (int, np.integer, np.bool_)) for level in levels):
             return as_column(np.array(levels)[codes], name)
-        return Column(name, np.array([*map(float, levels), np.nan])[codes])
+        truths = levels and all(isinstance(level, (bool, np.bool_)) for level in levels)
+        values = np.array([*map(float, levels), np.nan])[codes]
+        return (TruthColumn if truths else Column)(name, values)
     return _sorted_levels(name, codes, levels)
 
 
@@ -209,7 +220,8 @@ def _from_pandas(series: Any, name: str) -> Column:
     if kind.kind in "fiub":
         if isinstance(kind, np.dtype) or not series.isna().any():
             return as_column(np.asarray(series), name)
-        return Column(name, series.to_numpy(dtype=_FLOAT64, na_value=np.nan))
+        values = series.to_numpy(dtype=_FLOAT64, na_value=np.nan)
+        return (TruthColumn if kind.kind == "b" else Column)(name, values)
     if kind.kind == "M":
         return as_column(
             series.to_numpy(dtype="datetime64[us]", na_value=np.datetime64("NaT")), name
@@ -237,7 +249,7 @@ def _from_polars(values: Any, name: str) -> Column:
         raise _unusable(name, kind)
     if kind.is_decimal() or kind == pl.Int128 or (series.has_nulls() and not kind.is_float()):
         series = series.cast(pl.Float64)
-    return Column(name, readable(series.to_numpy()))
+    return (TruthColumn if kind == pl.Boolean else Column)(name, readable(series.to_numpy()))
 
 
 def distinct_text(series: Any) -> tuple[Any, Array]:

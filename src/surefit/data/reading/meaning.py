@@ -11,6 +11,7 @@ from surefit.data.columns import (
     MISSING,
     Column,
     DateColumn,
+    TruthColumn,
     as_category,
     as_column,
     distinct_text,
@@ -184,7 +185,7 @@ def _spread(name: str, labels: pl.Series, codes: Array) -> Column:
     _, values, levels = as_column(labels, name)
     if codes.min(initial=0) == MISSING:
         values = np.append(values, np.nan if levels is None else values.dtype.type(MISSING))
-    return Column(name, values[codes], levels)
+    return (TruthColumn if labels.dtype == pl.Boolean else Column)(name, values[codes], levels)
 
 
 def _whole_labels(column: Column) -> Column:
