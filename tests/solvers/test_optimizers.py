@@ -1,4 +1,5 @@
 import _thread
+import signal
 import re
 
 import numpy as np
@@ -155,14 +156,22 @@ def test_a_long_history_is_thinned_but_still_true(compiled):
     )
 
 
-def test_ctrl_c_keeps_the_point_reached(compiled):
+@pytest.fixture
+def ctrl_c_works():
+    """A shell starts a background job with Ctrl-C ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+def test_ctrl_c_keeps_the_point_reached(compiled, ctrl_c_works):
     def rate(step):
         if step == 5000:
             _thread.interrupt_main()
         return 0.01
 
     data = plain_table(40, 2)
-    fit = sf.fit(sf.Logistic(), data, "y", optimizer=sf.SGD(rate, steps=10**12))
+    fit = sf.fit(sf.Logistic(), data, "y", optimizer=sf.SGD(rate, steps=10**8))
     assert fit.history.ending == "interrupted"
     assert "interrupted" in fit.explanation
     assert 0 < fit.history.step[-1] <= 5000

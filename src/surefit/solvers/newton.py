@@ -21,6 +21,8 @@ SETTLED = 1e-7
 """A step this small leaves the Hessian right to seven digits, and the point to all of them."""
 
 _MOST_STEPS = 60
+_FEW_ROWS = 300
+"""Below this no choice depends on the count, so a weight leads where repeating its row does."""
 
 
 class Descent(NamedTuple):
@@ -68,8 +70,7 @@ def runs_off(problem: LinearProblem, point: Point, moved: Point, step: Array, al
     keeps 1/e of its size; that raises the alarm once the step gains less than `alarm` × the loss.
     """
     gain = -float(point.gradient.dot(step))
-    # In a small table this ignores the count, so a weight leads where repeating its row does.
-    some_rows = problem.weight * min(300 / problem.source.count, 1.0)
+    some_rows = problem.weight * min(_FEW_ROWS / problem.source.count, 1.0)
     tail = -float(moved.gradient.dot(step)) > gain / 4
     return tail and (gain < alarm * point.loss or moved.loss < alarm * some_rows)
 
@@ -132,11 +133,12 @@ def passes_for_a_hessian(problem: LinearProblem) -> int:
     """About how many gradients cost as much as one Hessian; zero if they would save nothing."""
     source, scores = problem.source, problem.scores
     dense, scattered = source.dense, source.scattered
+    rows = max(source.count, _FEW_ROWS)
     pairs = scores * (scores - 1) // 2 or 1
-    gradient = source.count * (dense * (scores + 8) + 50 * scores * (1 + scattered)) + 1e6
-    hessian = source.count * pairs * dense * (dense / 2 + 7 * scattered) + problem.freedom**3
+    gradient = rows * (dense * (scores + 8) + 50 * scores * (1 + scattered)) + 1e6
+    hessian = rows * pairs * dense * (dense / 2 + 7 * scattered) + problem.freedom**3
     if source.basis.sparse:
-        hessian += source.count * pairs * 24 * scattered**2
+        hessian += rows * pairs * 24 * scattered**2
     ratio = 1 + hessian / (gradient + source.fetch_cost)
     return min(int(2 * ratio), 40) if ratio > 2 else 0
 
