@@ -1,5 +1,7 @@
 """Judging a fitted curve by SciPy from many starts, and by Newton's method in 60 digits."""
 
+from dataclasses import replace
+
 import mpmath
 import numpy as np
 
@@ -39,7 +41,10 @@ def false_claims(problem, fit):
     )
     if fit.verdict in MINIMA:
         nudged = params * (1 + 1e-7 * np.random.default_rng(0).normal(size=len(params)))
-        if (fall := rss - problem.rss(problem.descend(nudged, 30))) > allowed(problem):
+        # Along a flat direction SciPy can slide for nothing to another basin, so it is fenced in.
+        reach = 0.01 * abs(params) + 1e-6 if fit.verdict == "not_unique" else np.inf
+        fenced = replace(problem, bounds=np.clip([params - reach, params + reach], *problem.bounds))
+        if (fall := rss - problem.rss(fenced.descend(nudged, 30))) > allowed(problem):
             yield f"SciPy goes on down, by {fall / problem.scale:.2g} of the scale"
     if fit.verdict not in (*MINIMA, "no_finite_minimum"):
         return

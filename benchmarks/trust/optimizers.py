@@ -6,7 +6,7 @@ import numpy as np
 
 import surefit as sf
 from benchmarks.trust import curves
-from benchmarks.trust.formulas import random_problem
+from benchmarks.trust.formulas import random_params, random_problem
 from benchmarks.trust.losses import Loss, constant_loss, for_each_score, tolerance
 from benchmarks.trust.tables import MODELS, random_table
 from benchmarks.trust.tally import CLOSE, Trial, differs
@@ -58,7 +58,7 @@ def on_curve(seed):
         params = problem.in_order(fit, fit.params)
         if fit.verdict in ("not_converged", "saddle") and fit.history.ending != "diverged":
             nudges = 1 + rng.normal(size=(4, len(params))) * [[0], [1e-3], [0.1], [1]]
-            starts = [*(params * nudges), problem.truth]
+            starts = [*(params * nudges), *(random_params(rng, problem.shape) for _ in range(9))]
             ends = (problem.rss(problem.descend(each, 300)) for each in starts)
             if not any(end < problem.rss(params) - CLOSE * problem.scale / 2 for end in ends):
                 yield "SciPy finds nothing lower"
