@@ -29,7 +29,7 @@ def setting(name: str, value: object = None) -> str:
     if not _in_command:
         return f"{name}={'' if value is None else repr(value)}"
     flag = f"--{name.replace('_', '-')}"
-    return flag if value is None else f"{flag} {shlex.quote(str(value))}"
+    return flag if value is None or value is True else f"{flag} {shlex.quote(str(value))}"
 
 
 def row_name(index: int) -> str:

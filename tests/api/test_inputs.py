@@ -133,3 +133,12 @@ def test_bad_input_is_named(model, data, target, options, message, tier):
 def test_bad_settings_are_named(settings):
     with pytest.raises(sf.InputError, match=next(iter(settings))):
         sf.Linear(**settings)
+
+
+def test_a_column_that_repeats_a_target_given_as_values_is_pointed_out():
+    y = np.arange(12.0) ** 2
+    near = np.append(y[:-1], 0)
+    notes = sf.fit(sf.Linear(), {"near": near, "price": y}, y.copy()).notes
+    assert [note.split(",")[0] for note in notes] == [
+        "The target has the values of the column price"
+    ]

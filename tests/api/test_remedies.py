@@ -45,7 +45,7 @@ def test_auto_takes_the_l2_with_the_least_held_out_loss(kind, columns):
 def test_the_remedies_that_separation_points_to_work():
     x, y = np.arange(12.0), np.arange(12) > 5
     explanation = sf.fit(sf.Logistic(), x, y).explanation
-    assert "firth=True" in explanation and 'l2="auto"' in explanation
+    assert "firth=True" in explanation and "l2='auto'" in explanation
     assert sf.fit(sf.Logistic(l2="auto"), x, y).verdict == "global_minimum"
     assert sf.fit(sf.Logistic(firth=True), x, y).verdict == "local_minimum"
 

@@ -1,6 +1,6 @@
 import _thread
-import signal
 import re
+import signal
 
 import numpy as np
 import pytest

@@ -2,6 +2,7 @@
 
 import dataclasses
 import inspect
+import os
 import sys
 from enum import EnumType
 from types import UnionType
@@ -9,7 +10,7 @@ from typing import Any, Literal, NamedTuple, get_args, get_origin
 
 import click
 
-INTERRUPTED = 130
+INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 
 class Option(NamedTuple):
@@ -45,8 +46,12 @@ def command(function: Any, **settings: Any) -> click.Command:
         }
         try:
             function(**given, **gathered)
+        # For these two Click would exit with 1, which means that a fit failed.
         except KeyboardInterrupt:
-            sys.exit(INTERRUPTED)  # Click would exit with 1, which means that a fit failed.
+            sys.exit(INTERRUPTED)
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # for the last flush
+            sys.exit(_PIPE_CLOSED)
 
     notes = [note for each in declared for note in get_args(each.annotation)]
     arguments = [f"{note.metavar}: {note.help}" for note in notes if isinstance(note, Argument)]

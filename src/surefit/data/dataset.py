@@ -14,9 +14,9 @@ from surefit.data.columns import (
     as_column,
     require_numbers,
 )
-from surefit.data.selection import default_features, reading_notes
+from surefit.data.selection import default_features, leak_notes, reading_notes
 from surefit.data.tables import SparseTable, Table, as_names, open_table
-from surefit.errors import InputError, listing, row_name, setting, wrong_length
+from surefit.errors import InputError, listing, row_name, wrong_length
 from surefit.kernels.columns import ALL_ROWS
 from surefit.kernels.primitives import Array
 
@@ -108,7 +108,7 @@ def select(
     if target is None:
         raise InputError("There is no target. Give the name of a column, or its values.")
     taken: list[str] = []
-    outcome = _in_role(table, target, "target", taken, bool(classify))
+    outcome = as_given = _in_role(table, target, "target", taken, bool(classify))
     targets = taken.copy()
     if classify is None:
         classify = outcome.levels is not None or has_two_values(outcome)
@@ -125,11 +125,6 @@ def select(
         table, names = _chosen(table, features, targets)
     elif taken or table.excluded:
         names = tuple(name for name in names if name not in taken and name not in table.excluded)
-    if features is None and not targets and table.named and outcome.name in names:
-        notes += (
-            f"The target has the name of the column {outcome.name}, which is used as a feature; "
-            f"{setting('exclude', outcome.name)} leaves it out.",
-        )
     if table.matrix is not None and names == table.names:
         inputs = Features(names, names, [table.matrix.T], [])
     elif isinstance(table, SparseTable) and names:
@@ -137,6 +132,7 @@ def select(
     else:
         if features is None and table.named:
             columns, left_out = default_features(table, names)
+            left_out += [] if targets else leak_notes(as_given, columns)
         else:
             columns, left_out = [table.column(name) for name in names], []
         inputs, used = features_of(columns), [outcome, *columns, *sides.values()]

@@ -38,6 +38,25 @@ def default_features(table: Table, names: Sequence[str]) -> tuple[list[Column], 
     return columns, notes
 
 
+def leak_notes(target: Column, features: Sequence[Column]) -> list[str]:
+    """For a target given as values, which may have been taken from one of the features."""
+
+    def repeats(column: Column) -> bool:
+        return column.levels == target.levels and all(
+            np.array_equal(column.values[:rows], target.values[:rows], equal_nan=True)
+            for rows in (8, None)
+        )
+
+    first = target.values[0]
+    return [
+        f"The target has the {'name' if column.name == target.name else 'values'} of the column "
+        f"{column.name}, which is used as a feature; {setting('exclude', column.name)} "
+        "leaves it out."
+        for column in features
+        if column.name == target.name or (column.values[0] == first and repeats(column))
+    ]
+
+
 def _fault(table: Table, column: Column) -> str | None:
     _, values, levels = column
     if levels is None:

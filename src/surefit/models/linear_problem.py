@@ -149,6 +149,8 @@ class LinearProblem:
 
     def column_blur(self, point: Point) -> Array:
         """The size of the rounding in each free column of the Hessian's square root."""
+        if self.scores == 1 and self.source.basis.intercept:
+            return self.restricted(self.blur * math.sqrt(abs(point.diagonal.item(0))))
         weight = point.diagonal[:, :1] if self.source.basis.intercept else point.diagonal
         return self.restricted((self.blur * np.sqrt(np.abs(weight))).ravel())
 

@@ -17,7 +17,7 @@ from surefit.solvers.solution import checked
 
 _MOST_STEPS = 200
 _WORKING_SET_FROM = 160
-_FEWEST_ADDED = 64
+_FEWEST_ADDED = 128
 AT_THE_LIMIT = 1 - 1e-6
 """A slope that is this share of its l1 penalty may be about to move its coefficient off zero."""
 

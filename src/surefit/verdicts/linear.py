@@ -7,7 +7,7 @@ import numpy as np
 
 from surefit.data.columns import level_text
 from surefit.data.dataset import Dataset
-from surefit.errors import counted, listing
+from surefit.errors import counted, listing, setting
 from surefit.kernels.primitives import Array
 from surefit.models.terms import Terms
 from surefit.solvers.solution import Runaway, Solution
@@ -34,7 +34,7 @@ def judge(solution: Solution, terms: Terms, dataset: Dataset, penalised: bool) -
         advice = (
             " Many parameters fit equally well"
             f"{'; these are the smallest in standardised units' if smallest else ''}."
-            ' Drop a column, or add a penalty with l2 (l2="auto" chooses its size).'
+            f" Drop a column, or {_add_a_penalty()}."
         )
         return Finding(Verdict.NOT_UNIQUE, relations + advice, tied) if tied.any() else _PROVED
     diverging = moving(terms, solution.runaway.flat)
@@ -50,9 +50,9 @@ def judge(solution: Solution, terms: Terms, dataset: Dataset, penalised: bool) -
             others = " The other parameters could not be verified."
     elif not solution.proved:
         others = " The loss's limit could not be verified."
-    remedy = 'add a penalty with l2 (l2="auto" chooses its size)'
+    remedy = _add_a_penalty()
     if len(dataset.target.levels or ()) == 2 and not solution.large:
-        remedy = f"use Firth's correction (firth=True), or {remedy}"
+        remedy = f"use Firth's correction ({setting('firth', True)}), or {remedy}"
     elif dataset.target.levels is None and solution.runaway.rows == dataset.count:
         remedy = "some counts must be above zero"
     explanation = (
@@ -144,3 +144,7 @@ def _describe_separation(runaway: Runaway, terms: Terms, moves: Array, dataset: 
     ruled_out = [name for name, count in zip(classes, runaway.pairs.sum(axis=0)) if count]
     which = f"class {ruled_out[0]}" if len(ruled_out) == 1 else f"one of {listing(ruled_out)}"
     return f"In {rows}, {which} can be ruled out with certainty from {columns}."
+
+
+def _add_a_penalty() -> str:
+    return f"add a penalty with l2 ({setting('l2', 'auto')} chooses its size)"

@@ -59,7 +59,7 @@ def _remedy(limit: float | None, falling: bool) -> str:
 
 def _advice(optimizer: Optimizer, history: History) -> str:
     if not isinstance(optimizer, Stepper):
-        return "Allow more steps, or use the default solver."
+        return "Allow more steps, or try another start or method."
     if (np.diff(history.loss[len(history) * 3 // 4 :]) > 0).any():
         return "The loss is going up and down: lower the rate, or let it decay."
     return "Take more steps or larger ones, or scale the columns."
