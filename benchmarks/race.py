@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-_SECONDS_EACH = 1.5
+_SECONDS_EACH = 0.7
 
 
 class Entrant(NamedTuple):
