@@ -155,3 +155,16 @@ def network_defaults():
         "surefit": Entrant(lambda: sf.fit(sf.Network(), x, y), loss),
         "scikit-learn MLP": Entrant(lambda: MLPRegressor(random_state=0).fit(x, y), loss),
     }
+
+
+@workload("Network predictions, 1,000,000 x 8, 100 units")
+def network_predictions():
+    from sklearn.neural_network import MLPRegressor
+
+    x, y = standard_table(1_000_000, 8, dtype=np.float64)
+    ours = sf.fit(sf.Network(), x[:2000], y[:2000])
+    peer = MLPRegressor(max_iter=5).fit(x[:2000], y[:2000])
+    return {
+        "surefit": Entrant(lambda: ours.predict(x)),
+        "scikit-learn MLP": Entrant(lambda: peer.predict(x)),
+    }

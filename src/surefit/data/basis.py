@@ -117,11 +117,16 @@ class Basis:
         if self.degree > 1:
             raw[:, : self.dense] = self.expansion() @ coefficients[:, : self.dense]
             return raw
-        slopes = raw[:, self.intercept : self.intercept + len(self.scale)]
-        slopes *= self.scale[:, None]
-        if self.intercept:
-            intercepts = raw[:, 0]
-            intercepts -= self.centre @ slopes
+        numbers, scale = (
+            slice(self.intercept, self.intercept + len(self.scale)),
+            self.scale[:, None],
+        )
+        for k in range(len(raw)):
+            slopes = raw[k, numbers]
+            slopes *= scale
+            if self.intercept:
+                intercepts = raw[k, 0]
+                intercepts -= self.centre.dot(slopes)
         return raw
 
     def to_raw_exactly(self, coefficients: Array, correction: Array) -> Array:

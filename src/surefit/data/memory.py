@@ -22,7 +22,7 @@ from surefit.kernels.tiers import worth_compiling
 
 Sums = TypeVar("Sums", bound=Sequence[Array])
 
-_RESIDENT_CELLS = 40_000
+_RESIDENT_CELLS = 120_000
 _CACHED_CELLS = 16_000
 _SPILL_CELLS = 120_000
 _NUMPY_CELLS = 250_000
@@ -157,7 +157,8 @@ class MemorySource(Source):
 
     def add_up(self, task: Pass, given: tuple[Any, ...]) -> Sequence[Array]:
         visit, loss, scratch_rows, shapes = task
-        if self.fused and (block := self._resident or self.resident()) is not None:
+        cached = self.fused and self.count * scratch_rows <= _RESIDENT_CELLS
+        if cached and (block := self._resident or self.resident()) is not None:
             sums = tuple(map(np.zeros, shapes))
             scratch = np.empty((scratch_rows, block.sides.shape[1]))
             compiled(visit, loss)(block, scratch, given, sums)

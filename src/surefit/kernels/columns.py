@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from surefit.kernels.primitives import Array, Values, namespace
+from surefit.kernels.compiler import compiled
+from surefit.kernels.primitives import Array, Values, namespace, portable
 
 READABLE = tuple(map(np.dtype, ("f8", "f4", "i8", "i4", "i2", "i1", "u4", "u2", "u1", "?")))
 """The types that are read where they lie; any other must be converted first."""
@@ -24,12 +25,19 @@ def describe(panels: Sequence[Array]) -> Array:
     """
     if not panels:
         return _NO_COLUMNS
-    columns: list[int] = []
+    table, first, write = np.empty((sum(map(len, panels)), 3), np.int64), 0, compiled(_describe)
     for panel in panels:
-        address, (across, down), kind = panel.ctypes.data, panel.strides, KIND_CODES[panel.dtype]
-        for k in range(len(panel)):
-            columns += (address + k * across, down, kind)
-    return np.array(columns, np.int64).reshape(-1, 3)
+        first = write(table, first, panel, KIND_CODES[panel.dtype])
+    return table
+
+
+@portable
+def _describe(table: Array, first: int, panel: Array, kind: int) -> int:
+    address, (across, down) = np.int64(panel.ctypes.data), panel.strides
+    for k in range(len(panel)):
+        table[first + k, 0] = address + k * across
+        table[first + k, 1], table[first + k, 2] = down, kind
+    return first + len(panel)
 
 
 def read_columns(

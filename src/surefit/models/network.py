@@ -12,6 +12,8 @@ from surefit.kernels.primitives import (
     Array,
     Values,
     add_dots,
+    line_number,
+    lines,
     maximum,
     packs,
     portable,
@@ -99,7 +101,7 @@ def add_through_inputs(inner: Values, block: Block, slopes: Values) -> None:
 @portable
 def forward(block: Block, layers: Layers, hidden: Values, scores: Values) -> None:
     find_inputs(block, layers.inner, hidden)
-    for row in range(len(hidden)):
+    for row in lines(hidden):
         for at in packs(hidden):
             hidden[row, at] = maximum(hidden[row, at], 0.0)
     for k in range(len(scores)):
@@ -112,15 +114,26 @@ def forward(block: Block, layers: Layers, hidden: Values, scores: Values) -> Non
 def backward(
     block: Block, layers: Layers, hidden: Values, slopes: Values, scratch: Values, sums: Layers
 ) -> None:
-    """Add the gradient, given the loss's slope in each score. ReLU′(0) is taken as 0."""
+    """Add the gradient, given the loss's slope in each score. ReLU′(0) is taken as 0.
+
+    `hidden` is overwritten.
+    """
     for k in range(len(slopes)):
         summed = 0.0
         for at in packs(slopes):
             summed = summed + slopes[k, at]
         sums.intercepts[k] += total(summed)
     multiply(sums.outer, slopes, hidden, True)
-    multiply(scratch, slopes.T, layers.outer, False)
-    for row in range(len(hidden)):
-        for at in packs(hidden):
-            scratch[row, at] = where(hidden[row, at] > 0.0, scratch[row, at], 0.0)
-    add_through_inputs(sums.inner, block, scratch)
+    if len(slopes) == 1:
+        # Without `scratch`, a small network's whole step stays in the nearest cache.
+        for row in lines(hidden):
+            slope = slopes[0, line_number(row, slopes[0])]
+            for at in packs(hidden):
+                pulled = slope * layers.outer[0, at]
+                hidden[row, at] = where(hidden[row, at] > 0.0, pulled, 0.0)
+    else:
+        multiply(scratch, slopes.T, layers.outer, False)
+        for row in lines(hidden):
+            for at in packs(hidden):
+                hidden[row, at] = where(hidden[row, at] > 0.0, scratch[row, at], 0.0)
+    add_through_inputs(sums.inner, block, hidden)

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import eigh, lapack, qr
+from scipy.linalg import blas, eigh, lapack, qr
 
 from surefit.kernels.primitives import EPSILON, Array
 
@@ -44,8 +44,8 @@ def quick_factor(hessian: Array, blur: Array) -> Factor | None:
     root = lapack.dtrtri(upper, overwrite_c=True)[0]
     with np.errstate(over="ignore", invalid="ignore"):  # a curvature may all but vanish
         variances = np.vecdot(root, root)
-        condition = variances.dot(hessian.diagonal())
-        if not condition * _WEAK + variances.dot(blur * blur) < 1.0:
+        condition = blas.ddot(variances, hessian.diagonal())
+        if not condition * _WEAK + blas.ddot(variances, blur * blur) < 1.0:
             return None
     return Factor(root, root[:, :0], _NO_BLUR, condition)
 

@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 
 from surefit.data.source import Pass
 from surefit.kernels.primitives import EPSILON, Array
@@ -22,7 +22,7 @@ def solve_least_squares(problem: LinearProblem) -> Solution:
     factor = factorise(problem, point)
     root, rank = problem.embedded(factor.root), factor.root.shape[1]
     pull = point.gradient.dot(factor.root)
-    x, fall = point.x - root.dot(pull), float(pull.dot(pull)) / 2
+    x, fall = point.x - root.dot(pull), blas.ddot(pull, pull) / 2 if rank else 0.0
     # The step's rounding errors grow with the condition number and with how far it went.
     error = EPSILON * factor.condition * fall
     if rank < problem.freedom:
@@ -39,7 +39,7 @@ def solve_least_squares(problem: LinearProblem) -> Solution:
 def _start(problem: LinearProblem) -> Array:
     """From a good start the one pass over a large table is already a refinement."""
     start, source = np.zeros(problem.size), problem.source
-    rows = 4 * problem.size + 256
+    rows = 4 * len(start) + 256
     if source.count * source.dense < _SAMPLE_FROM_CELLS or source.count < 16 * rows:
         return start
     point = checked_point(problem.on_rows(source.sample(rows)), start)

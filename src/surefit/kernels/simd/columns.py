@@ -96,10 +96,13 @@ def _transposed(builder: Any, registers: list[Any]) -> list[Any]:
 def _copy_square(
     typing_context: Any, out: Any, column: Any, row: Any, source: Any, rows: Any, maps: Any
 ) -> Any:
-    """Transpose a square of a row-major matrix. `source` is (address, stride, type, first row)."""
+    """Transpose a square of a row-major matrix.
+
+    `source` is (address, stride, type, first row, how many of the columns to keep).
+    """
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        address, stride, kind, first = cgutils.unpack_tuple(builder, values[3])
+        address, stride, kind, first, kept = cgutils.unpack_tuple(builder, values[3])
         picked = context.make_array(rows)(context, builder, values[4])
         ahead = builder.mul(stride, INT64(_ROWS_AHEAD))
         registers = []
@@ -113,13 +116,18 @@ def _copy_square(
             _prefetch(builder, builder.add(start, ahead))
             registers.append(_read(context, builder, start, kind, _LANES))
         for k, register in enumerate(_transposed(builder, registers)):
-            at = builder.add(values[1], INT64(k))
-            centre, scale = (
-                splat(builder, builder.load(element_pointer(context, builder, *pair, [at])), _LANES)
-                for pair in zip(maps, cgutils.unpack_tuple(builder, values[5]))
-            )
-            standard = builder.fmul(builder.fsub(register, centre), scale)
-            _store(context, builder, out, values[0], [at, values[2]], standard)
+            with builder.if_then(builder.icmp_signed("<", INT64(k), kept), likely=True):
+                at = builder.add(values[1], INT64(k))
+                centre, scale = (
+                    splat(
+                        builder,
+                        builder.load(element_pointer(context, builder, *pair, [at])),
+                        _LANES,
+                    )
+                    for pair in zip(maps, cgutils.unpack_tuple(builder, values[5]))
+                )
+                standard = builder.fmul(builder.fsub(register, centre), scale)
+                _store(context, builder, out, values[0], [at, values[2]], standard)
 
     return types.void(out, types.intp, types.intp, source, rows, maps), emit
 
@@ -157,11 +165,14 @@ def _read_columns(
         while first < len(table):
             count, stride, kind = _side_by_side(table, first), table[first, 1], table[first, 2]
             done = whole
-            if count >= _LANES:
-                for row in range(0, whole, _LANES):
+            if count >= _LANES or (count > 1 and len(rows) == 0 and stride >= count * _SIZES[kind]):
+                # A narrower square reads on into the next rows, so it stops short of the last.
+                kept = min(count, _LANES)
+                done = max(stop - start - (_LANES - 1) // kept, 0) // _LANES * _LANES
+                for row in range(0, done, _LANES):
                     for step in range(0, count, _LANES):
-                        column = first + min(step, count - _LANES)
-                        source = (table[column, 0], stride, kind, start + row)
+                        column = first + min(step, count - kept)
+                        source = (table[column, 0], stride, kind, start + row, kept)
                         _copy_square(out, column, row, source, rows, (centre, scale))
             elif len(rows) == 0 and stride == _SIZES[kind]:
                 count, address = 1, table[first, 0] + start * stride
