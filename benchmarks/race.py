@@ -50,9 +50,13 @@ def reference(name: str) -> Path:
 
 
 def tuned(make: Callable[[float], Any], x: Any, y: Any, loss: Any, least: float) -> Entrant:
-    """The estimator `make(tolerance)`, as loose as comes within a millionth of the least loss."""
+    """The estimator `make(tolerance)`, as loose as comes within a millionth of the least loss.
+
+    One that takes over five seconds and is still short of that is raced as it is.
+    """
     for tolerance in (10.0**-digits for digits in range(2, 11)):
-        if loss(make(tolerance).fit(x, y)) <= least * (1 + 1e-6):
+        start, fitted = time.perf_counter(), make(tolerance).fit(x, y)
+        if time.perf_counter() - start > 5 or loss(fitted) <= least * (1 + 1e-6):
             break
     return Entrant(lambda: make(tolerance).fit(x, y), loss)
 

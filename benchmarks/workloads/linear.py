@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import polars as pl
 
 import surefit as sf
 from benchmarks.race import Entrant, reference, workload
@@ -18,6 +19,7 @@ FORMS = {
     "float32": lambda x: x.astype(np.float32),
     "column-major": np.asfortranarray,
     "pandas": lambda x: pd.DataFrame(x).add_prefix("c"),
+    "Polars": pl.DataFrame,
 }
 
 
@@ -60,6 +62,7 @@ def least_squares(rows=1_000_000, columns=50, form="array", weighted=False):
 @workload("Logistic, 1,000,000 x 50, float32", form="float32")
 @workload("Logistic, 1,000,000 x 50, column-major", form="column-major")
 @workload("Logistic, 1,000,000 x 20, a rare class, weights", columns=20, rare=True, weighted=True)
+@workload("Logistic, 200,000 x 20, Polars", rows=200_000, columns=20, form="Polars")
 @workload("Logistic, 5,000,000 x 5", rows=5_000_000, columns=5)
 @workload("Logistic, 20,000 x 1,000", rows=20_000, columns=1_000)
 @workload("Logistic, 10,000 x 20, pandas", rows=10_000, columns=20, form="pandas")
@@ -77,6 +80,7 @@ def logistic(rows=1_000_000, columns=50, form="array", weighted=False, rare=Fals
     }
 
 
+@workload("Softmax, 20,000 x 10, 100 classes", rows=20_000, columns=10, classes=100)
 @workload("Softmax, 50,000 x 10, 50 classes", rows=50_000, columns=10, classes=50)
 @workload("Softmax, 2,000 x 8, 3 classes", rows=2_000, columns=8, classes=3)
 @workload("Softmax, 100,000 x 50, 10 classes", target=10)
@@ -114,12 +118,70 @@ def flights():
     }
 
 
+@workload("Logistic, 200,000 x 10 and a category of 1,000 levels")
+def thousand_levels():
+    from glum import GeneralizedLinearRegressor
+
+    x, y = table(200_000, 10, 2)
+    levels = pd.Categorical(np.random.default_rng(1).integers(1000, size=len(y)))
+    frame = FORMS["pandas"](x).assign(level=levels)
+    glum = GeneralizedLinearRegressor(family="binomial", alpha=0, drop_first=True)
+    return {
+        "surefit": ours(sf.Logistic(), frame, y),
+        "glum": Entrant(
+            lambda: glum.fit(frame, y), lambda fit: log_loss(fit.linear_predictor(frame), y)
+        ),
+    }
+
+
+@workload("Least squares, 100 x 2,000")
+def wide():
+    from sklearn.linear_model import LinearRegression
+
+    x, y = table(100, 2000)
+    return {
+        "surefit": Entrant(lambda: sf.fit(sf.Linear(), x, y)),
+        "scikit-learn": Entrant(lambda: LinearRegression().fit(x, y)),
+    }
+
+
+@workload("Least squares, degree 3, 200 x 1", rows=200, degree=3)
+@workload("Least squares, degree 5, 1,000,000 x 1")
+def polynomial(rows=1_000_000, degree=5):
+    x, y = table(rows, 1)
+    return {
+        "surefit": ours(sf.Linear(degree), x, y),
+        "NumPy Polynomial.fit": Entrant(
+            lambda: np.polynomial.Polynomial.fit(x[:, 0], y, degree),
+            lambda fit: squared_loss(fit(x[:, 0]), y),
+        ),
+    }
+
+
+@workload("Softmax, the separable digits table")
+def digits():
+    from sklearn.datasets import load_digits
+    from sklearn.linear_model import LogisticRegression
+
+    x, y = load_digits(return_X_y=True)
+    standard = (x - x.mean(axis=0)) / np.maximum(x.std(axis=0), 1e-9)
+    peer = LogisticRegression(C=np.inf, tol=1e-7, max_iter=10_000)
+    return {
+        "surefit": ours(sf.Softmax(), x, y),
+        "scikit-learn L-BFGS": Entrant(
+            lambda: peer.fit(standard, y), lambda fit: log_loss(fit.decision_function(standard), y)
+        ),
+    }
+
+
+@workload("Logistic, 50 x 1", classes=2, shape=(50, 1))
+@workload("Least squares, 50 x 1", target=1.5, classes=0, shape=(50, 1))
 @workload("Least squares, 200 x 5", target=1.5, classes=0)
 @workload("Logistic, 200 x 5", classes=2)
-def small(classes):
+def small(classes, shape=(200, 5)):
     import statsmodels.api as sm
 
-    x, y = table(200, 5, classes)
+    x, y = table(*shape, classes)
     design = sm.add_constant(x)
 
     def peer():

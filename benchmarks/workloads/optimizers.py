@@ -70,6 +70,25 @@ def least_squares_steps():
     }
 
 
+@workload("Least squares by course.linear_normal, 1,000,000 x 10", 2, 1e-5, shape=(1_000_000, 10))
+@workload("Least squares by course.linear_normal, 100 x 1", 2, 1e-5)
+def pseudoinverse(shape=(100, 1)):
+    import torch
+
+    x, y = map(torch.tensor, standard_table(*shape))
+
+    def design():
+        return torch.cat([torch.ones(len(x), 1), x], dim=1)
+
+    def loss(w):
+        return squared_loss((design().double() @ w.double().ravel()).numpy(), y.numpy())
+
+    return {
+        "surefit": Entrant(lambda: course.linear_normal(x, y), loss),
+        "torch.pinverse": Entrant(lambda: torch.pinverse(design()) @ y, loss),
+    }
+
+
 @workload("Softmax descent, 5,000 x 20, 30 classes, 200 steps", 2, 1e-5, sizes=(5000, 20, 30, 200))
 @workload("Softmax descent, 50,000 x 40, 3,000 words, 5 steps", 4, 1e-5)
 def softmax_steps(sizes=(50_000, 40, 3_000, 5)):

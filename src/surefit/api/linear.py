@@ -42,6 +42,7 @@ from surefit.verdicts.likelihood import solve_likelihood
 
 _SERIAL_BLAS_UP_TO = 1500
 _FEW_CELLS = 40_000
+_FEW_WIDE_ROWS = 500
 
 
 def choose(model: LinearModel, data: Any, roles: Roles) -> Dataset:
@@ -98,7 +99,9 @@ def _solve(model: LinearModel, dataset: Dataset, seed: int, like: Terms | None) 
             if solution.proved or route.size > MOST_WITH_A_HESSIAN:
                 return _outcome(model, dataset, lasso.problem.source.basis, solution, like)
     if route.wide:
-        return _solve_wide(model, dataset, seed, like)
+        # NumPy and SciPy each have a pool of threads, which on few rows only hinder each other.
+        with serial_blas() if dataset.count < _FEW_WIDE_ROWS else nullcontext():
+            return _solve_wide(model, dataset, seed, like)
     problem = centred_problem(model, dataset)
     basis = problem.source.basis
     if _FEW_CELLS / dataset.count < problem.size < _SERIAL_BLAS_UP_TO:

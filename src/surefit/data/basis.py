@@ -8,7 +8,7 @@ one slot for every level of every category.
 import math
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import combinations_with_replacement
+from itertools import combinations_with_replacement, pairwise
 
 import numpy as np
 
@@ -93,7 +93,7 @@ class Basis:
     def expansion(self, origin: Array | float = 0.0, unit: Array | float = 1.0) -> Array:
         """The matrix from dense coefficients to those of the powers of (x - origin) / unit."""
         count, first = len(self.centre), int(self.intercept)
-        slope = np.broadcast_to(unit * self.scale, count)
+        slope = unit * self.scale
         shift = (origin - self.centre) * self.scale
         terms = factors_of_terms(count, self.degree, self.intercept)
         position = {term: k for k, term in enumerate(terms)}
@@ -103,11 +103,11 @@ class Basis:
         if self.intercept:
             expanded[linear, 0] = shift
         for row, (j, a, b) in enumerate(self.recipe.tolist(), first + count):
-            present = np.flatnonzero(expanded[a])
+            present = expanded[a].nonzero()[0]
             raised = [position[tuple(sorted((*terms[k], j)))] for k in present.tolist()]
-            expanded[row] = shift[j] * expanded[a] - (
-                self.damping[j] * expanded[b] if b >= 0 else 0
-            )
+            expanded[row] = shift[j] * expanded[a]
+            if b >= 0 and self.damping[j]:
+                expanded[row] -= self.damping[j] * expanded[b]
             expanded[row, raised] += slope[j] * expanded[a, present]
         return expanded.T
 
@@ -132,9 +132,12 @@ class Basis:
     def to_raw_exactly(self, coefficients: Array, correction: Array) -> Array:
         """`to_raw` of the sum of two vectors, rounded once: raw terms can all but cancel."""
         raw = coefficients + correction
-        for slot, row in enumerate(self.expansion()):
-            used = np.flatnonzero(row)
-            factors, exponents = np.frexp(row[used])
-            parts = [*exact_product(factors, coefficients[used]), factors * correction[used]]
-            raw[slot] = math.fsum(np.ldexp(parts, exponents).ravel().tolist())
+        expansion = self.expansion()
+        slots, used = expansion.nonzero()
+        factors, exponents = np.frexp(expansion[slots, used])
+        parts = [*exact_product(factors, coefficients[used]), factors * correction[used]]
+        addends = np.ldexp(parts, exponents).T.ravel()
+        edges = (len(parts) * slots.searchsorted(np.arange(len(expansion) + 1))).tolist()
+        for slot, (start, stop) in enumerate(pairwise(edges)):
+            raw[slot] = math.fsum(addends[start:stop].tolist())
         return raw

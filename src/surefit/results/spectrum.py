@@ -26,7 +26,8 @@ def from_covariance(root: Array, flat: Array | None, rows: int) -> Array:
 def from_rows(dataset: Dataset, raw: Basis, shown: Array, rank: int) -> Array:
     """For a table with few rows, whose null space is too large to hold."""
     block = MemorySource.of(dataset, raw, False if dataset.home else None).block(0, dataset.count)
-    design = dense_rows(block, raw.size)[:, shown] * np.sqrt(block.sides[WEIGHT, :, None])
-    values = svdvals(design[: dataset.count], check_finite=False)
+    design = dense_rows(block, raw.size)[: dataset.count].take(shown, axis=1)
+    design *= np.sqrt(block.sides[WEIGHT, : dataset.count, None])
+    values = svdvals(design.T, overwrite_a=True, check_finite=False)
     values[rank:] = 0.0
     return values

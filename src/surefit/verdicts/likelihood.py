@@ -59,7 +59,9 @@ def _investigate(problem: LinearProblem, end: Descent, moderate: Array) -> Solut
         whole = problem.holding(pivots(factor.flat, level.hessian.diagonal()))
         level = whole.evaluate(level.x)
         x = within(whole, collinear.directions, end.point.x)
-        end = descend(whole, whole.evaluate(x), careful=True)
+        # Where every row is already fitted, care would only resolve curvatures that have faded.
+        unfitted = end.point.loss * whole.source.count > 1e-3 * whole.weight
+        end = descend(whole, whole.evaluate(x), careful=unfitted or whole.penalty is not None)
     solution = _peel(whole, level, end)
     solution.rank, solution.collinear = rank, collinear
     if collinear is not None:
@@ -106,9 +108,8 @@ def _peel(whole: LinearProblem, level: Point, end: Descent) -> Solution:
 
 def _certified(problem: LinearProblem, end: Descent, moderate: Array) -> Solution | None:
     point = end.point
-    if not end.settled and -point.gradient.dot(end.step) > 1e-13 * (
-        problem.weight + problem.events
-    ):
+    negligible = min(1e-13 * (problem.weight + problem.events), 1e-3 * abs(point.loss))
+    if not end.settled and -point.gradient.dot(end.step) > negligible:
         return None
     factor = factorise(problem, point)
     step = factor.solve(-point.gradient)
