@@ -119,7 +119,7 @@ def softmax_steps(sizes=(50_000, 40, 3_000, 5)):
 # The two draw different batches, so their losses agree only roughly.
 @workload("Network, 30,000 x 30, 200 units, Adam, batch 128", 2, 0.1, sizes=(30_000, 30, 200, 128))
 @workload("Network, 20,000 x 8, 64 units, Adam, batch 32, float64", 2, 0.1, dtype=np.float64)
-@workload("Network, 20,000 x 8, 64 units, Adam, batch 32, 20 epochs", 2, 0.1)
+@workload("Network, 20,000 x 8, 64 units, Adam, batch 32, float32", 2, 0.1)
 def network_steps(sizes=(20_000, 8, 64, 32), dtype=np.float32):
     import jax
     import jax.numpy as jnp
