@@ -102,13 +102,9 @@ def softmax(rows=100_000, columns=50, classes=10):
     }
 
 
-@workload("Logistic, flights table with categories", target=4)
-def flights():
+def beside_glum(frame, y):
     from glum import GeneralizedLinearRegressor
 
-    frame = pd.read_csv(reference("tables/flights_late.csv"))
-    y = frame.pop("late").to_numpy()
-    frame = frame.astype(dict.fromkeys(["carrier", "origin", "dest"], "category"))
     glum = GeneralizedLinearRegressor(family="binomial", alpha=0, drop_first=True)
     return {
         "surefit": ours(sf.Logistic(), frame, y),
@@ -116,22 +112,22 @@ def flights():
             lambda: glum.fit(frame, y), lambda fit: log_loss(fit.linear_predictor(frame), y)
         ),
     }
+
+
+@workload("Logistic, flights table with categories", target=4)
+def flights():
+    frame = pd.read_csv(reference("tables/flights_late.csv"))
+    y = frame.pop("late").to_numpy()
+    frame = frame.astype(dict.fromkeys(["carrier", "origin", "dest"], "category"))
+    return beside_glum(frame, y)
 
 
 @workload("Logistic, 200,000 x 10 and a category of 1,000 levels")
 def thousand_levels():
-    from glum import GeneralizedLinearRegressor
-
     x, y = table(200_000, 10, 2)
     levels = pd.Categorical(np.random.default_rng(1).integers(1000, size=len(y)))
     frame = FORMS["pandas"](x).assign(level=levels)
-    glum = GeneralizedLinearRegressor(family="binomial", alpha=0, drop_first=True)
-    return {
-        "surefit": ours(sf.Logistic(), frame, y),
-        "glum": Entrant(
-            lambda: glum.fit(frame, y), lambda fit: log_loss(fit.linear_predictor(frame), y)
-        ),
-    }
+    return beside_glum(frame, y)
 
 
 @workload("Least squares, 100 x 2,000")

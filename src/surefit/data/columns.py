@@ -145,6 +145,10 @@ def as_category(column: Column) -> Column:
     return Column(name, _small(codes, distinct), (*distinct[:-1].tolist(),))
 
 
+def same_values(first: Column, second: Column) -> bool:
+    return np.array_equal(first.values, second.values, equal_nan=True)
+
+
 def keeping_levels(column: Column, used: Array) -> Column:
     """The column without the levels that are not `used`; their rows become missing."""
     assert column.levels is not None

@@ -13,6 +13,7 @@ from surefit.data.columns import (
     as_category,
     as_column,
     require_numbers,
+    same_values,
 )
 from surefit.data.selection import default_features, leak_notes, reading_notes
 from surefit.data.tables import SparseTable, Table, as_names, open_table
@@ -189,17 +190,13 @@ def _in_role(
         raise wrong_length(f"the {role}", len(column.values), table.rows)
     if name is not None or hasattr(given, "index"):
         table.check_alignment(given, f"the {role}")
-        if name in table.names and _same(column, table.labels(name)):
+        if name in table.names and same_values(column, table.labels(name)):
             taken.append(name)
             return column
     if role == "offset":
         # Prediction looks the offset up by name, and log(frame.hours) is still named "hours".
         return column._replace(name="given offset" if role in table.names else role)
     return column
-
-
-def _same(first: Column, second: Column) -> bool:
-    return np.array_equal(first.values, second.values, equal_nan=True)
 
 
 def _check_signs(weights: Column | None) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from surefit.data.columns import Column
+from surefit.data.columns import Column, same_values
 from surefit.data.tables import Table
 from surefit.errors import InputError, listing, setting
 
@@ -42,18 +42,16 @@ def leak_notes(target: Column, features: Sequence[Column]) -> list[str]:
     """For a target given as values, which may have been taken from one of the features."""
 
     def repeats(column: Column) -> bool:
-        return column.levels == target.levels and all(
-            np.array_equal(column.values[:rows], target.values[:rows], equal_nan=True)
-            for rows in (8, None)
-        )
+        # The first row rules out nearly every column, without a pass.
+        alike = column.values[0] == target.values[0] and column.levels == target.levels
+        return alike and same_values(column, target)
 
-    first = target.values[0]
     return [
         f"The target has the {'name' if column.name == target.name else 'values'} of the column "
         f"{column.name}, which is used as a feature; {setting('exclude', column.name)} "
         "leaves it out."
         for column in features
-        if column.name == target.name or (column.values[0] == first and repeats(column))
+        if column.name == target.name or repeats(column)
     ]
 
 

@@ -29,6 +29,8 @@ class NetworkPredictor:
 
     def scores(self, table: Table) -> Array:
         features, rows, absent = self.inputs.read(table)
+        if not rows:
+            return np.empty((len(self.outer), 0))
         fused = worth_compiling_one_pass(rows * self.inner.size, _FUSED_FROM_PRODUCTS)
         units = padded(self.inner.shape[1])
         inner, outer = (_widened(weights, units) for weights in (self.inner, self.outer))
@@ -40,8 +42,6 @@ class NetworkPredictor:
             run(block, layers, np.empty((length, units)), scores)
             return [scores]
 
-        if not rows:
-            return np.empty((len(self.outer), 0))
         source = MemorySource(features, [], ALL_ROWS, rows, self.basis, fused)
         scores = np.hstack(source.reduce(scores_of, operator.add, units))[:, :rows]
         refuse_infinity(features, rows)
